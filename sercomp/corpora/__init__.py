@@ -1,0 +1,1 @@
+"""Corpora as tables, one row a clip."""

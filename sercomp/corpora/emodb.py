@@ -1,0 +1,55 @@
+"""EmoDB: ``03a01Fa`` is speaker, sentence, emotion and take."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from sercomp.corpora.corpus import Corpus, find_file, matching_audio
+
+_EMOTIONS = {
+    "W": "angry",
+    "L": "bored",
+    "E": "disgusted",
+    "A": "fearful",
+    "F": "happy",
+    "T": "sad",
+    "N": "neutral",
+}
+_MEN = {"03", "10", "11", "12", "15"}
+
+
+def _recognised_shares(folder: Path) -> dict[str, float]:
+    """The share of 20 listeners who recognised each clip's emotion."""
+    listing = find_file(folder, "erkennung.txt")
+    if listing is None:
+        return {}
+    rows = (line.split() for line in listing.read_text(encoding="latin-1").splitlines()[1:])
+    return {Path(row[1]).stem: float(row[2].replace(",", ".")) / 100 for row in rows if len(row) >= 3}
+
+
+def _rows(folder: Path) -> Iterator[dict[str, Any]]:
+    recognised = _recognised_shares(folder)
+    for path, match in matching_audio(folder, r"(\d\d)([ab]\d\d)([WLEAFTN])[a-z]"):
+        speaker, sentence, code = match.groups()
+        yield {
+            "id": path.stem,
+            "path": path,
+            "speaker": speaker,
+            "emotion": _EMOTIONS[code],
+            "gender": "male" if speaker in _MEN else "female",
+            "sentence": sentence,
+            "recognised": recognised.get(path.stem),
+        }
+
+
+EMODB = Corpus(
+    name="emodb",
+    title="EmoDB",
+    language="German",
+    elicitation="acted",
+    n_clips=535,
+    licence="CC BY 4.0",
+    credit="Burkhardt et al. (2005)",
+    source="https://zenodo.org/records/7447302",
+    rows=_rows,
+)

@@ -1,0 +1,46 @@
+"""nEMO: ``EB0_anger_1`` is speaker, emotion and sentence."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from sercomp.corpora.corpus import Corpus, find_file, matching_audio
+from sercomp.corpora.table import standard_emotion
+
+
+def _genders(folder: Path) -> dict[str, str]:
+    listing = find_file(folder, "data.tsv")
+    if listing is None:
+        return {}
+    clips = pd.read_csv(listing, sep="\t", dtype=str)
+    return dict(zip(clips["speaker_id"].str.strip(), clips["gender"].str.strip(), strict=True))
+
+
+def _rows(folder: Path) -> Iterator[dict[str, Any]]:
+    genders = _genders(folder)
+    pattern = r"([A-Z]{2}\d)_(anger|fear|happiness|neutral|sadness|surprised)_(\d+)"
+    for path, match in matching_audio(folder, pattern):
+        speaker, label, sentence = match.groups()
+        yield {
+            "id": path.stem,
+            "path": path,
+            "speaker": speaker,
+            "emotion": standard_emotion(label),
+            "gender": genders.get(speaker),
+            "sentence": sentence,
+        }
+
+
+NEMO = Corpus(
+    name="nemo",
+    title="nEMO",
+    language="Polish",
+    elicitation="acted",
+    n_clips=4481,
+    licence="CC BY-NC-SA 4.0",
+    credit="Christop (2024)",
+    source="https://github.com/amu-cai/nEMO",
+    rows=_rows,
+)

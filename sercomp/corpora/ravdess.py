@@ -1,0 +1,36 @@
+"""RAVDESS: modality, channel, emotion, intensity, sentence, repetition and actor, as two digits each."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from sercomp.corpora.corpus import Corpus, matching_audio
+
+_EMOTIONS = ("neutral", "calm", "happy", "sad", "angry", "fearful", "disgusted", "surprised")
+
+
+def _rows(folder: Path) -> Iterator[dict[str, Any]]:
+    # Only audio-only (03) speech (01): the videos repeat the same takes, and song is another task.
+    for path, match in matching_audio(folder, r"03-01-0([1-8])-0[12]-(0[12])-0[12]-(\d\d)"):
+        code, sentence, actor = match.groups()
+        yield {
+            "id": path.stem,
+            "path": path,
+            "speaker": actor,
+            "emotion": _EMOTIONS[int(code) - 1],
+            "gender": "male" if int(actor) % 2 else "female",
+            "sentence": sentence,
+        }
+
+
+RAVDESS = Corpus(
+    name="ravdess",
+    title="RAVDESS",
+    language="English",
+    elicitation="acted",
+    n_clips=1440,
+    licence="CC BY-NC-SA 4.0",
+    credit="Livingstone and Russo (2018)",
+    source="https://zenodo.org/records/1188976",
+    rows=_rows,
+)

@@ -1,0 +1,39 @@
+"""The table of clips that every reader returns, and the one vocabulary of emotions."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import pandas as pd
+
+FOUR_EMOTIONS = ("angry", "happy", "neutral", "sad")
+EMOTIONS = (*FOUR_EMOTIONS, "fearful", "disgusted", "surprised", "calm", "bored")
+
+#: ``person`` tells speakers apart across corpora; ``speaker`` is the corpus's own name for them.
+REQUIRED_COLUMNS = ("id", "corpus", "path", "speaker", "person", "emotion")
+TEXT_COLUMNS = (*REQUIRED_COLUMNS, "gender", "sentence", "language", "elicitation", "fingerprint")
+
+_OTHER_SPELLINGS = {
+    "angry": ("anger", "ang"),
+    "happy": ("happiness", "hap", "joy"),
+    "neutral": ("neu",),
+    "sad": ("sadness",),
+    "fearful": ("fear", "fea"),
+    "disgusted": ("disgust", "dis"),
+    "surprised": ("surprise", "sur"),
+    "bored": ("boredom",),
+}
+_VOCABULARY = {emotion: emotion for emotion in EMOTIONS} | {
+    spelling: emotion for emotion, spellings in _OTHER_SPELLINGS.items() for spelling in spellings
+}
+
+
+def standard_emotion(label: str) -> str | None:
+    """The vocabulary's word for a label such as ``Anger`` or ``ang``, or None when it has none."""
+    return _VOCABULARY.get(label.strip().lower())
+
+
+def clip_table(rows: Iterable[Mapping[str, Any]] | pd.DataFrame, corpus: str, people: str) -> pd.DataFrame:
+    """Build a corpus table. Speakers are the same person when they share a name and a ``people`` prefix."""
+    clips = pd.DataFrame(rows).reset_index(drop=True)
+    clips = clips.assign(corpus=corpus, path=clips["path"].map(str), person=f"{people}/" + clips["speaker"])
+    return clips[[*REQUIRED_COLUMNS, *(column for column in clips if column not in REQUIRED_COLUMNS)]]

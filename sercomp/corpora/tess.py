@@ -1,0 +1,37 @@
+"""TESS: ``OAF_back_angry`` is speaker, word and emotion."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from sercomp.corpora.corpus import Corpus, matching_audio
+from sercomp.corpora.table import standard_emotion
+
+
+def _rows(folder: Path) -> Iterator[dict[str, Any]]:
+    for path, match in matching_audio(
+        folder, r"(OAF?|YAF)_([a-z]+)_(angry|disgust|fear|happy|neutral|ps|sad)"
+    ):
+        speaker, word, code = match.groups()
+        yield {
+            "id": path.stem,
+            "path": path,
+            # OA_bite_neutral is a misspelt clip of OAF, not a third speaker.
+            "speaker": "OAF" if speaker == "OA" else speaker,
+            "emotion": "surprised" if code == "ps" else standard_emotion(code),
+            "gender": "female",
+            "sentence": word,
+        }
+
+
+TESS = Corpus(
+    name="tess",
+    title="TESS",
+    language="English",
+    elicitation="acted",
+    n_clips=2800,
+    licence="CC BY-NC 4.0",
+    credit="Pichora-Fuller and Dupuis (2020)",
+    source="https://doi.org/10.5683/SP2/E8H2MF",
+    rows=_rows,
+)

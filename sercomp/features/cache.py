@@ -1,0 +1,52 @@
+"""Per-clip features on disk. SQLite's transactions make it safe against kills and concurrent runs."""
+
+import hashlib
+import json
+import sqlite3
+import threading
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sercomp.errors import SercompError
+
+
+class FeatureCache:
+    """The blocks of features made by one recipe, looked up by a recording's fingerprint."""
+
+    def __init__(self, folder: Path, recipe: dict[str, Any]) -> None:
+        key = hashlib.sha256(json.dumps(recipe, sort_keys=True).encode()).hexdigest()[:20]
+        self.path = folder / "features" / f"{key}.sqlite"
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        self._database = sqlite3.connect(self.path, timeout=120, check_same_thread=False)
+        self._turn = threading.Lock()
+        self._run(
+            "CREATE TABLE IF NOT EXISTS blocks "
+            "(fingerprint TEXT, block TEXT, vector BLOB, PRIMARY KEY (fingerprint, block))"
+        )
+
+    def get(self, fingerprint: str) -> dict[str, np.ndarray]:
+        """All the blocks that are stored for a recording."""
+        rows = self._run("SELECT block, vector FROM blocks WHERE fingerprint = ?", fingerprint)
+        return {block: np.frombuffer(vector, dtype="<f4") for block, vector in rows}
+
+    def put(self, fingerprint: str, blocks: dict[str, np.ndarray]) -> None:
+        rows = [(fingerprint, block, vector.astype("<f4").tobytes()) for block, vector in blocks.items()]
+        placeholders = ", ".join(["(?, ?, ?)"] * len(rows))
+        self._run(
+            f"INSERT OR IGNORE INTO blocks VALUES {placeholders}", *(cell for row in rows for cell in row)
+        )
+
+    def close(self) -> None:
+        self._database.close()
+
+    def _run(self, statement: str, *parameters: object) -> list[Any]:
+        try:
+            with self._turn, self._database:
+                return self._database.execute(statement, parameters).fetchall()
+        except sqlite3.DatabaseError as error:
+            raise SercompError(
+                f"Cannot use the feature cache {self.path}: {error}. Free some space or set SERCOMP_CACHE "
+                "to another folder, then run again."
+            ) from error
