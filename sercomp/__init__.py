@@ -1,1 +1,28 @@
+"""Corpus bias in speech emotion recognition. Names load on first use, so importing this is instant."""
 
+from importlib import import_module
+from typing import Any
+
+_HOMES = {
+    "EncoderChoice": "features.encoder",
+    "GeneralizationSelector": "methods.selection",
+    "LeastSquaresSVM": "methods.svm",
+    "SercompError": "errors",
+    "evaluate": "evaluation.protocol",
+    "load_features": "features.load",
+    "load_speech": "audio.speech",
+    "make_method": "methods.registry",
+    "read_corpus": "corpora.locate",
+    "write_report": "report.document",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'sercomp' has no attribute {name!r}")
+    return getattr(import_module(f"sercomp.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import soxr
-from scipy import ndimage
+from scipy import ndimage, signal
 
 from sercomp.audio.decode import SAMPLE_RATE, decode
 from sercomp.errors import AudioError
@@ -25,6 +25,7 @@ class Preprocessing:
     speech_probability: float = 0.5
     fewest_speech_frames: int = 3
     slowed_by: float = 1.5
+    hum_below_hz: float = 500.0
     adjoining_db: float = 6.0
     margin_seconds: float = 0.2
     level_dbfs: float = -23.0
@@ -74,14 +75,24 @@ def set_level(waveform: np.ndarray) -> np.ndarray:
 
 def speech_mask(waveform: np.ndarray) -> np.ndarray:
     """Mark the samples that are speech, loud sound adjoining it, or within the margin of either."""
-    detected = speech_probabilities(waveform) >= PREPROCESSING.speech_probability
-    if detected.sum() < PREPROCESSING.fewest_speech_frames:
+    detected = _speech_frames(waveform)
+    if not detected.any():
+        # A whisper can lie under a room's hum, so listen once more above the hum.
+        above_hum = signal.butter(4, PREPROCESSING.hum_below_hz, "highpass", fs=SAMPLE_RATE, output="sos")
+        detected = _speech_frames(set_level(signal.sosfilt(above_hum, waveform)))
+    if not detected.any():
         return np.zeros(len(waveform), dtype=bool)
     power = np.add.reduceat(np.square(waveform), np.arange(0, len(waveform), VAD_FRAME))
     loud = power >= power[detected].mean() * 10 ** (-PREPROCESSING.adjoining_db / 10)
     margin = round(PREPROCESSING.margin_seconds * SAMPLE_RATE / VAD_FRAME)
     stretches, _ = ndimage.label(ndimage.maximum_filter1d(detected | loud, 2 * margin + 1))
     return np.repeat(np.isin(stretches, stretches[detected]), VAD_FRAME)[: len(waveform)]
+
+
+def _speech_frames(waveform: np.ndarray) -> np.ndarray:
+    """Mark the frames of speech, or none when they are so few that a noise may have set them off."""
+    detected = speech_probabilities(waveform) >= PREPROCESSING.speech_probability
+    return detected & (detected.sum() >= PREPROCESSING.fewest_speech_frames)
 
 
 def speech_probabilities(waveform: np.ndarray) -> np.ndarray:

@@ -39,9 +39,7 @@ class Corpus:
             raise SercompError(f"There is no folder {folder}. {self.how_to_get()}")
         rows = sorted(self.rows(folder), key=lambda row: row["id"])
         if not rows:
-            raise SercompError(
-                f"No file under {folder} is named like a {self.title} clip. {self.how_to_get()}"
-            )
+            raise SercompError(f"No file under {folder} is named like a {self.title} clip. {self.how_to_get()}")
         clips = clip_table(rows, self.name, people=self.name)
         return clips.assign(language=self.language, elicitation=self.elicitation)
 

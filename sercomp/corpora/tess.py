@@ -9,9 +9,7 @@ from sercomp.corpora.table import standard_emotion
 
 
 def _rows(folder: Path) -> Iterator[dict[str, Any]]:
-    for path, match in matching_audio(
-        folder, r"(OAF?|YAF)_([a-z]+)_(angry|disgust|fear|happy|neutral|ps|sad)"
-    ):
+    for path, match in matching_audio(folder, r"(OAF?|YAF)_([a-z]+)_(angry|disgust|fear|happy|neutral|ps|sad)"):
         speaker, word, code = match.groups()
         yield {
             "id": path.stem,

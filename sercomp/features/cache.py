@@ -34,9 +34,7 @@ class FeatureCache:
     def put(self, fingerprint: str, blocks: dict[str, np.ndarray]) -> None:
         rows = [(fingerprint, block, vector.astype("<f4").tobytes()) for block, vector in blocks.items()]
         placeholders = ", ".join(["(?, ?, ?)"] * len(rows))
-        self._run(
-            f"INSERT OR IGNORE INTO blocks VALUES {placeholders}", *(cell for row in rows for cell in row)
-        )
+        self._run(f"INSERT OR IGNORE INTO blocks VALUES {placeholders}", *(cell for row in rows for cell in row))
 
     def close(self) -> None:
         self._database.close()

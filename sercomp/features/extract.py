@@ -51,9 +51,7 @@ def extract(clips: pd.DataFrame, encoder: Encoder) -> FeatureSet:
                 return error
 
         corpus = ", ".join(clips["corpus"].unique())
-        outcomes = tqdm(
-            on_all_cores(features_of, clips["path"]), corpus, len(clips), unit="clip", disable=None
-        )
+        outcomes = tqdm(on_all_cores(features_of, clips["path"]), corpus, len(clips), unit="clip", disable=None)
         fingerprints: list[str | None] = []
         blocks: dict[str, np.ndarray] = {}
         notes = []
@@ -64,9 +62,7 @@ def extract(clips: pd.DataFrame, encoder: Encoder) -> FeatureSet:
                 continue
             fingerprint, vectors = outcome
             fingerprints.append(fingerprint)
-            blocks = blocks or {
-                name: np.empty((len(clips), len(vectors[name])), "f4") for name in encoder.blocks
-            }
+            blocks = blocks or {name: np.empty((len(clips), len(vectors[name])), "f4") for name in encoder.blocks}
             for name, block in blocks.items():
                 block[row] = vectors[name]
 
@@ -76,9 +72,7 @@ def extract(clips: pd.DataFrame, encoder: Encoder) -> FeatureSet:
         notes.append(f"{len(notes)} of the {len(clips)} clips of {corpus} were skipped.")
     for note in notes:
         log.warning(note)
-    features = FeatureSet(
-        clips.assign(fingerprint=fingerprints).reset_index(drop=True), blocks, recipe, tuple(notes)
-    )
+    features = FeatureSet(clips.assign(fingerprint=fingerprints).reset_index(drop=True), blocks, recipe, tuple(notes))
     return features.take(features.clips["fingerprint"].notna()) if notes else features
 
 

@@ -69,9 +69,7 @@ class FeatureSet:
 def require_one_recipe(parts: Sequence[FeatureSet]) -> None:
     """Refuse to mix features that were made in different ways."""
     for part in parts[1:]:
-        differing = [
-            key for key in parts[0].recipe | part.recipe if parts[0].recipe.get(key) != part.recipe.get(key)
-        ]
+        differing = [key for key in parts[0].recipe | part.recipe if parts[0].recipe.get(key) != part.recipe.get(key)]
         if differing or list(part.blocks) != list(parts[0].blocks):
             raise SercompError(
                 f"The features of {', '.join(parts[0].corpora)} and {', '.join(part.corpora)} differ in their "

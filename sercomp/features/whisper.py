@@ -74,9 +74,7 @@ class StoredTailWhisper(torch.nn.Module):
         return [frames[:n_real] for frames in states]
 
 
-def _run_layer(
-    layer: Any, frames: torch.Tensor, tail: KeysAndValues | None
-) -> tuple[torch.Tensor, KeysAndValues]:
+def _run_layer(layer: Any, frames: torch.Tensor, tail: KeysAndValues | None) -> tuple[torch.Tensor, KeysAndValues]:
     attention, normalised = layer.self_attn, layer.self_attn_layer_norm(frames)
     queries, keys, values = (
         projection(normalised).view(1, len(frames), attention.num_heads, -1).transpose(1, 2)

@@ -1,0 +1,30 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+
+.PHONY: book test lint benchmark pair
+
+book: $(INSTALLED)
+	$(BIN)/sercomp book $(BOOKFLAGS)
+
+test: $(INSTALLED)
+	$(BIN)/pytest -q
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/python .ci/check_pairs.py
+
+benchmark: $(INSTALLED)
+	$(BIN)/python -m tests.benchmarks $(BENCHMARKS)
+
+# Rewrite each notebook from its script.
+pair: $(INSTALLED)
+	$(BIN)/jupytext --quiet --to ipynb notebooks/*.py
+
+$(INSTALLED): pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet -c constraints.txt torch
+	$(BIN)/pip install --quiet -c constraints.txt -e ".[book,dev]"
+	touch $@

@@ -1,0 +1,22 @@
+title: Corpus Bias in Speech Emotion Recognition
+author: The sercomp authors
+copyright: "2027"
+only_build_toc_files: true
+exclude_patterns: [.venv, _build]
+# Papermill has executed the chapters already; see `sercomp book`.
+execute:
+  execute_notebooks: "off"
+  stderr_output: remove-warn
+bibtex_bibfiles: [book/references.bib]
+parse:
+  myst_enable_extensions: [colon_fence, deflist, dollarmath]
+html:
+  home_page_in_navbar: true
+sphinx:
+  config:
+    bibtex_reference_style: author_year
+    bibtex_default_style: plain
+    html_static_path: [book/static]
+    html_css_files: [book.css]
+    nb_render_markdown_format: myst
+    nb_merge_streams: true

@@ -1,0 +1,51 @@
+"""The recorded tables of the full study, each with a JSON file that says how it was made."""
+
+import json
+import os
+import platform
+import time
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from importlib import import_module
+from importlib.metadata import version
+from pathlib import Path
+
+import pandas as pd
+
+from sercomp.errors import SercompError
+from sercomp.folders import replacing
+
+_LIBRARIES = ("sercomp", "numpy", "scikit-learn", "torch", "transformers")
+
+
+def book_root() -> Path:
+    """The clone of the repository that holds the working directory or, failing that, this package."""
+    for folder in (Path.cwd(), *Path.cwd().parents, Path(__file__).parents[2]):
+        if (folder / "_toc.yml").is_file() and (folder / "notebooks").is_dir():
+            return folder
+    raise SercompError("This needs the book's sources. Run it inside a clone of the sercomp repository.")
+
+
+def recorded(name: str) -> pd.DataFrame:
+    """Read a table of the full study."""
+    return pd.read_csv(book_root() / "book" / "results" / f"{name}.csv")
+
+
+def record_study(study: str) -> Iterator[Path]:
+    """Run a study, and write each of its tables as soon as it is finished."""
+    module = import_module(f"sercomp.studies.{study.replace('-', '_')}")
+    folder, started = book_root() / "book" / "results", time.monotonic()
+    for name, table in module.run():
+        provenance = {
+            "command": f"sercomp study {study}",
+            "method": " ".join(str(module.__doc__).split()),
+            "date": f"{datetime.now(UTC):%Y-%m-%d}",
+            "seconds": round(time.monotonic() - started),
+            "machine": f"{platform.machine()}, {os.cpu_count()} cores",
+            "versions": {library: version(library) for library in _LIBRARIES},
+        }
+        with replacing(folder / f"{name}.csv") as scratch:
+            table.to_csv(scratch, index=False, float_format="%.6g")
+        with replacing(folder / f"{name}.json") as scratch:
+            scratch.write_text(json.dumps(provenance, indent=2) + "\n", encoding="utf-8")
+        yield folder / f"{name}.csv"

@@ -1,0 +1,1 @@
+"""The protocol: scenarios, guards against leaks, scores and statistics."""

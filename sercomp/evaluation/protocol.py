@@ -1,0 +1,155 @@
+"""`evaluate`: run named methods from sources to targets under the rules of the experiment."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from sercomp.corpora.locate import is_on_disk
+from sercomp.corpora.registry import CORPORA
+from sercomp.corpora.table import FOUR_EMOTIONS
+from sercomp.errors import SercompError
+from sercomp.evaluation.grid import run_grid
+from sercomp.evaluation.guards import require_separate, without_duplicates
+from sercomp.evaluation.results import MEAN, Evaluation
+from sercomp.evaluation.scenarios import transfers_of
+from sercomp.evaluation.trial import Trial, labelling_halves
+from sercomp.features.encoder import DEFAULT_ENCODER, EncoderChoice
+from sercomp.features.featureset import FeatureSet, concatenate
+from sercomp.features.load import CorpusSpec, as_list, is_benchmark, load_each
+from sercomp.methods.contract import access_of, selects_features
+from sercomp.methods.registry import DEFAULT_METHODS, make_method
+
+CONTROL = "random-subset"
+Corpora = CorpusSpec | Sequence[CorpusSpec]
+Methods = str | Sequence[str] | Mapping[str, Any]
+
+
+def evaluate(
+    sources: Corpora | None = None,
+    targets: Corpora | None = None,
+    methods: Methods = DEFAULT_METHODS,
+    *,
+    scenario: str | None = None,
+    features: FeatureSet | None = None,
+    encoder: EncoderChoice | str = DEFAULT_ENCODER,
+    seeds: int = 5,
+    budget: int = 100,
+    emotions: Sequence[str] = FOUR_EMOTIONS,
+    benchmark_only: bool = False,
+    measure_gap: bool = True,
+    jobs: int = -1,
+) -> Evaluation:
+    """Train each method on the sources and test it on each target.
+
+    Args:
+        sources: Known names, ``NAME=FOLDER``, manifests or feature sets.
+        targets: The same. None may share a name, a speaker or a recording with a source.
+        methods: Names, or a mapping from your own names to scikit-learn estimators or known names.
+            Each method that selects features brings a random subset of equal size as its control.
+        scenario: A named experiment, in place of ``sources`` and ``targets``.
+        features: Ready-made features in which to look corpora up by name, in place of ``encoder``.
+        encoder: A hub name or folder, or an `EncoderChoice`.
+        seeds: How many times to repeat each run. A verdict needs five.
+        budget: How many target clips a method with ``labelled`` access may label.
+        emotions: The classes to train and test on.
+        benchmark_only: Test only on the benchmark clips of packed targets.
+        measure_gap: Fit each method a second time, for the intra-corpus score and the generalization gap.
+        jobs: Processes to use; -1 is one per core.
+    """
+    if seeds < 1 or budget < 1:
+        raise SercompError("The number of seeds and the budget must each be at least 1.")
+    estimators = _estimators(methods)
+    controls = _controls(estimators)
+    needs_labels = "labelled" in {access_of(estimator) for estimator in estimators.values()}
+    plan, notes = _plan(sources, targets, scenario, features)
+    specs = list(dict.fromkeys(spec for sides in plan for side in sides for spec in side))
+    found = [_look_up(spec, features) for spec in specs]
+    loaded = dict(zip(specs, load_each(found, encoder, emotions), strict=True))
+
+    trials = []
+    for source_specs, target_specs in plan:
+        training = without_duplicates(concatenate(_by_corpus([loaded[spec] for spec in source_specs])))
+        tested = _by_corpus([loaded[spec] for spec in target_specs])
+        if benchmark_only:
+            tested = [target.take(is_benchmark(target.clips)) for target in tested]
+        for target in tested:
+            require_separate(training, target)
+            notes += [*training.notes, *target.notes, *_missing_classes(training, target, emotions)]
+            for seed in range(seeds if needs_labels else 0):
+                labelling_halves(target, seed, budget)
+        trials += [
+            Trial(training, tuple(tested), name, estimator, seed, budget, controls.get(name), measure_gap)
+            for name, estimator in estimators.items()
+            for seed in range(seeds)
+            if name not in controls.values()
+        ]
+
+    outcomes = run_grid(trials, jobs)
+    settings = {
+        "encoder": "given features" if features else getattr(encoder, "name", encoder),
+        "blocks": list(training.blocks),
+        "recipe": training.recipe,
+        "emotions": list(emotions),
+        "benchmark_only": benchmark_only,
+    }
+    return Evaluation(
+        pd.DataFrame([outcome.scores for outcome in outcomes]),
+        pd.concat([outcome.predictions for outcome in outcomes], ignore_index=True),
+        tuple(dict.fromkeys(notes)),
+        settings,
+    )
+
+
+def _estimators(methods: Methods) -> dict[str, Any]:
+    if not isinstance(methods, Mapping):
+        methods = {name: name for name in ([methods] if isinstance(methods, str) else methods)}
+    if not methods:
+        raise SercompError("Name at least one method.")
+    return {name: make_method(method) if isinstance(method, str) else method for name, method in methods.items()}
+
+
+def _controls(estimators: dict[str, Any]) -> dict[str, str]:
+    """The name of each selection's control. The paper's method, or else the first, gets the plain name."""
+    selections = [name for name, estimator in estimators.items() if name != CONTROL and selects_features(estimator)]
+    selections.sort(key=lambda name: name != "generalization-ga")
+    return {name: f"{CONTROL}:{name}" if rank else CONTROL for rank, name in enumerate(selections)}
+
+
+def _plan(
+    sources: Corpora | None, targets: Corpora | None, scenario: str | None, features: FeatureSet | None
+) -> tuple[list[tuple[Sequence[CorpusSpec], Sequence[CorpusSpec]]], list[str]]:
+    """Pairs of sources and targets, and notes on what had to be left out."""
+    if bool(scenario) == bool(sources or targets) or bool(sources) != bool(targets):
+        raise SercompError("Give either a scenario, or both sources and targets.")
+    if sources and targets:
+        return [(as_list(sources), as_list(targets))], []
+    transfers = transfers_of(str(scenario))
+    if scenario == "leave-one-out" and not ("urdu" in features.corpora if features else is_on_disk("urdu")):
+        note = f"URDU was left out, because its complete audio is not on disk. {CORPORA['urdu'].how_to_get()}"
+        return [transfer for transfer in transfers if transfer.targets != ("urdu",)], [note]
+    return list(transfers), []
+
+
+def _look_up(spec: CorpusSpec, features: FeatureSet | None) -> CorpusSpec:
+    if features is None or isinstance(spec, FeatureSet):
+        return spec
+    if spec not in features.corpora:
+        raise SercompError(f"The given features have no corpus {spec}, only {', '.join(features.corpora)}.")
+    return features.where(corpus=spec)
+
+
+def _by_corpus(parts: list[FeatureSet]) -> list[FeatureSet]:
+    corpora = [part.where(corpus=name) for part in parts for name in part.corpora]
+    names = [corpus.corpora[0] for corpus in corpora]
+    if repeated := [name for name in names if names.count(name) > 1 or name == MEAN]:
+        raise SercompError(f"The corpus name {repeated[0]} is taken. List it once, or rename its manifest.")
+    return corpora
+
+
+def _missing_classes(sources: FeatureSet, target: FeatureSet, emotions: Sequence[str]) -> Iterator[str]:
+    name, present = target.corpora[0], set(target.y)
+    if absent := [emotion for emotion in emotions if emotion not in present]:
+        yield f"{name} has no {' or '.join(absent)} clips, so it is scored on the classes that it has."
+    if unlearnt := sorted(present - set(sources.y)):
+        yield f"The sources have no {' or '.join(unlearnt)} clips, so those clips of {name} all count as errors."

@@ -1,0 +1,104 @@
+"""Two searches over binary masks. Both spend ``population * (generations + 1)`` fitness values."""
+
+import random
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+from deap import base, tools
+from scipy.special import expit
+
+BatchFitness = Callable[[np.ndarray], np.ndarray]
+
+_TOURNAMENT = 3
+_ELITES = 2
+_CROSSOVER_RATE = 0.9
+_FLIPS_PER_CHILD = 2
+_ATTRACTION = 2.0
+_GLOBAL_RANDOM = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Generation:
+    """The best mask so far, its fitness, and the mean fitness of the population."""
+
+    mask: np.ndarray
+    fitness: float
+    mean_fitness: float
+
+
+class _Maximised(base.Fitness):
+    weights = (1.0,)
+
+
+class _Genome(bytearray):
+    """A DEAP individual. It is a plain class because those of ``deap.creator`` cannot be pickled."""
+
+    def __init__(self, bits: bytes | bytearray) -> None:
+        super().__init__(bits)
+        self.fitness = _Maximised()
+
+
+def genetic_search(
+    fitness: BatchFitness, first: np.ndarray, generations: int, rng: np.random.Generator
+) -> Iterator[Generation]:
+    """Evolve the masks in ``first`` by tournaments, uniform crossover and bit flips, keeping the best two."""
+    size, n_features = first.shape
+    population: list[_Genome] = []
+    children = [_Genome(mask.tobytes()) for mask in first]
+    for _ in range(generations + 1):
+        values = fitness(np.frombuffer(b"".join(children), dtype=bool).reshape(size, n_features))
+        for child, value in zip(children, values, strict=True):
+            child.fitness.values = (float(value),)
+        population = tools.selBest(tools.selBest(population, _ELITES) + children, size)
+        best = population[0]
+        yield Generation(np.frombuffer(best, dtype=bool).copy(), best.fitness.values[0], float(values.mean()))
+        with _seeded_global_random(int(rng.integers(2**63))):
+            children = _breed(population)
+
+
+def _breed(population: list[_Genome]) -> list[_Genome]:
+    children = [_Genome(parent) for parent in tools.selTournament(population, len(population), _TOURNAMENT)]
+    for one, other in zip(children[::2], children[1::2], strict=False):
+        if random.random() < _CROSSOVER_RATE:
+            tools.cxUniform(one, other, 0.5)
+    for child in children:
+        tools.mutFlipBit(child, min(_FLIPS_PER_CHILD / len(child), 0.25))
+    return children
+
+
+@contextmanager
+def _seeded_global_random(seed: int) -> Iterator[None]:
+    """DEAP draws from the global ``random``. Seed it for a moment, and leave the caller's stream as it was."""
+    with _GLOBAL_RANDOM:
+        state = random.getstate()
+        random.seed(seed)
+        try:
+            yield
+        finally:
+            random.setstate(state)
+
+
+def swarm_search(
+    fitness: BatchFitness, first: np.ndarray, generations: int, rng: np.random.Generator
+) -> Iterator[Generation]:
+    """Binary particle swarm: a velocity is the log-odds that a bit is set."""
+    # At this limit a settled particle still flips about one bit a step.
+    fastest = np.log(max(first.shape[1], 4))
+    positions, velocities = first, np.zeros(first.shape)
+    own_best, own_fitness = first.copy(), np.full(len(first), -np.inf)
+    for _ in range(generations + 1):
+        values = fitness(positions)
+        improved = values > own_fitness
+        own_best[improved], own_fitness[improved] = positions[improved], values[improved]
+        leader = own_best[own_fitness.argmax()].copy()
+        yield Generation(leader, float(own_fitness.max()), float(values.mean()))
+        for attractor in (own_best, leader):
+            velocities += _ATTRACTION * rng.random(first.shape) * (attractor.astype(float) - positions)
+        velocities = velocities.clip(-fastest, fastest)
+        positions = rng.random(first.shape) < expit(velocities)
+
+
+SEARCHES = {"ga": genetic_search, "pso": swarm_search}
