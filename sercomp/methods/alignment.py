@@ -1,0 +1,126 @@
+"""The cheap cures: move each corpus's features onto the target's, by means and deviations or by covariances too."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from sercomp.errors import SercompError, unknown_name
+from sercomp.methods.contract import fit_with
+from sercomp.methods.svm import LeastSquaresSVM
+
+#: With fewer clips, a corpus's mean says more about which emotions were drawn than about its studio.
+FEWEST_TARGET_CLIPS = 20
+
+
+def zscore_by_corpus(X: np.ndarray, corpus: np.ndarray | None = None) -> np.ndarray:
+    """Give each feature mean 0 and deviation 1 within each corpus. Without ``corpus``, all clips are one."""
+    corpus = np.zeros(len(X)) if corpus is None else np.asarray(corpus)
+    scaled = np.empty(X.shape, np.result_type(X, np.float32))
+    for name in np.unique(corpus):
+        scaled[corpus == name] = StandardScaler().fit_transform(X[corpus == name])
+    return scaled
+
+
+def _classifier_has(method: str) -> Any:
+    return available_if(lambda self: hasattr(self.classifier or LeastSquaresSVM(), method))
+
+
+class CorpusAligner(ClassifierMixin, BaseEstimator):
+    """Z-score each corpus on its own clips, optionally give the sources the target's correlations, then classify.
+
+    It assumes that the emotions are mixed about equally in every corpus. In a target that is mostly neutral, it
+    takes neutral for the average emotion and so scatters those clips over all classes.
+
+    Args:
+        classifier: Fitted on the aligned sources. None is the self-tuning `LeastSquaresSVM`.
+        shrinkage: None only z-scores. A number above 0 and up to 1 adds CORAL, with each correlation matrix
+            moved that far towards the identity; 0.5 is CORAL's usual ``C + I``.
+        random_state: Seeds the default classifier.
+    """
+
+    access = "unlabelled"
+
+    def __init__(self, classifier: Any = None, shrinkage: float | None = None, random_state: int | None = 0) -> None:
+        self.classifier = classifier
+        self.shrinkage = shrinkage
+        self.random_state = random_state
+
+    def fit(
+        self,
+        X: np.ndarray,
+        y: np.ndarray,
+        corpus: np.ndarray | None = None,
+        speaker: np.ndarray | None = None,
+        tuned_on: np.ndarray | None = None,
+        X_target: np.ndarray | None = None,
+    ) -> Self:
+        X, y = validate_data(self, X, y, dtype=(np.float64, np.float32))
+        if X_target is None or len(X_target) < FEWEST_TARGET_CLIPS:
+            raise SercompError(
+                f"Aligning corpora needs at least {FEWEST_TARGET_CLIPS} unlabelled target clips as X_target. "
+                "With fewer, use a method whose access is none."
+            )
+        if self.shrinkage is not None and not 0 < self.shrinkage <= 1:
+            raise SercompError(f"The shrinkage must be above 0 and at most 1, not {self.shrinkage}.")
+        X_target = validate_data(self, X_target, reset=False, dtype=X.dtype)
+        corpus = np.zeros(len(y), int) if corpus is None else np.asarray(corpus)
+        self.target_scaler_ = StandardScaler().fit(X_target)
+        self.scalers_ = {name: StandardScaler().fit(X[corpus == name]) for name in np.unique(corpus).tolist()}
+        self.recolouring_: dict[Any, np.ndarray] = {}
+        if self.shrinkage is not None:
+            colour = _correlation_power(self.target_scaler_.transform(X_target), self.shrinkage, 0.5)
+            for name, scaler in self.scalers_.items():
+                whiten = _correlation_power(scaler.transform(X[corpus == name]), self.shrinkage, -0.5)
+                self.recolouring_[name] = whiten @ colour
+        self.classifier_ = fit_with(
+            clone(self.classifier or LeastSquaresSVM(random_state=self.random_state)),
+            self._align(X, corpus),
+            y,
+            corpus=corpus,
+            speaker=speaker,
+            tuned_on=tuned_on,
+        )
+        self.classes_ = self.classifier_.classes_
+        return self
+
+    def align(self, X: np.ndarray, corpus: np.ndarray | None = None) -> np.ndarray:
+        """The features that the classifier sees: of target clips, or of clips from the named source corpora."""
+        check_is_fitted(self)
+        X = validate_data(self, X, reset=False, dtype=(np.float64, np.float32))
+        return self.target_scaler_.transform(X) if corpus is None else self._align(X, np.asarray(corpus))
+
+    def _align(self, X: np.ndarray, corpus: np.ndarray) -> np.ndarray:
+        aligned = np.empty_like(X)
+        for name in np.unique(corpus).tolist():
+            if name not in self.scalers_:
+                raise unknown_name("source corpus", str(name), map(str, self.scalers_))
+            scaled = self.scalers_[name].transform(X[corpus == name])
+            aligned[corpus == name] = scaled @ self.recolouring_[name] if self.recolouring_ else scaled
+        return aligned
+
+    def predict(self, X: np.ndarray, corpus: np.ndarray | None = None) -> np.ndarray:
+        aligned = self.align(X, corpus)
+        return self.classifier_.predict(aligned)
+
+    @_classifier_has("decision_function")
+    def decision_function(self, X: np.ndarray, corpus: np.ndarray | None = None) -> np.ndarray:
+        aligned = self.align(X, corpus)
+        return self.classifier_.decision_function(aligned)
+
+
+def _correlation_power(scaled: np.ndarray, shrinkage: float, exponent: float) -> np.ndarray:
+    """A power of the shrunk correlation matrix of z-scored features."""
+    variances, directions = np.linalg.eigh(scaled.T @ scaled / len(scaled))
+    return (directions * ((1 - shrinkage) * variances.clip(0) + shrinkage) ** exponent) @ directions.T
+
+
+def corpus_zscore() -> CorpusAligner:
+    return CorpusAligner()
+
+
+def coral() -> CorpusAligner:
+    return CorpusAligner(shrinkage=0.5)
