@@ -1,5 +1,6 @@
-"""Open an encoder by hub name or folder."""
+"""Open an encoder by hub name, folder or the name of a hand-crafted set."""
 
+from dataclasses import replace
 from pkgutil import resolve_name
 
 from sercomp.errors import SercompError
@@ -7,10 +8,17 @@ from sercomp.features.encoder import Encoder, EncoderChoice
 
 #: Classes are named, not imported, so that only the one in use is loaded.
 ARCHITECTURES = {"whisper": "sercomp.features.whisper:WhisperEncoder"}
+HAND_CRAFTED = {
+    "librosa": "sercomp.features.acoustic:LibrosaEncoder",
+    "egemaps": "sercomp.features.smile:SmileEncoder",
+    "compare": "sercomp.features.smile:SmileEncoder",
+}
 
 
 def open_encoder(choice: EncoderChoice) -> Encoder:
     """Return the encoder that ``choice`` names, downloading its weights on first use."""
+    if (name := choice.name.lower()) in HAND_CRAFTED:
+        return resolve_name(HAND_CRAFTED[name])(replace(choice, name=name))
     from transformers import AutoConfig
 
     try:
