@@ -1,6 +1,6 @@
 """The table of clips that every reader returns, and the one vocabulary of emotions."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import pandas as pd
@@ -11,6 +11,8 @@ EMOTIONS = (*FOUR_EMOTIONS, "fearful", "disgusted", "surprised", "calm", "bored"
 #: ``person`` tells speakers apart across corpora; ``speaker`` is the corpus's own name for them.
 REQUIRED_COLUMNS = ("id", "corpus", "path", "speaker", "person", "emotion")
 TEXT_COLUMNS = (*REQUIRED_COLUMNS, "gender", "sentence", "language", "elicitation", "fingerprint")
+#: A file, and the start and end of a clip in it, in seconds. NaN is the file's own edge.
+Stretch = tuple[str, float, float]
 
 _OTHER_SPELLINGS = {
     "angry": ("anger", "ang"),
@@ -37,3 +39,9 @@ def clip_table(rows: Iterable[Mapping[str, Any]] | pd.DataFrame, corpus: str, pe
     clips = pd.DataFrame(rows).reset_index(drop=True)
     clips = clips.assign(corpus=corpus, path=clips["path"].map(str), person=f"{people}/" + clips["speaker"])
     return clips[[*REQUIRED_COLUMNS, *(column for column in clips if column not in REQUIRED_COLUMNS)]]
+
+
+def stretches(clips: pd.DataFrame) -> Iterator[Stretch]:
+    """Where each clip's audio is, as the arguments of `decode`. The columns ``start`` and ``end`` are optional."""
+    times = clips.reindex(columns=["start", "end"]).astype(float)
+    return zip(clips["path"], times["start"], times["end"], strict=True)

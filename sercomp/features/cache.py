@@ -4,6 +4,8 @@ import hashlib
 import json
 import sqlite3
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -18,8 +20,9 @@ class FeatureCache:
     def __init__(self, folder: Path, recipe: dict[str, Any]) -> None:
         key = hashlib.sha256(json.dumps(recipe, sort_keys=True).encode()).hexdigest()[:20]
         self.path = folder / "features" / f"{key}.sqlite"
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        self._database = sqlite3.connect(self.path, timeout=120, check_same_thread=False)
+        with using_cache(self.path):
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            self._database = sqlite3.connect(self.path, timeout=120, check_same_thread=False)
         self._turn = threading.Lock()
         self._run(
             "CREATE TABLE IF NOT EXISTS blocks "
@@ -37,14 +40,23 @@ class FeatureCache:
         self._run(f"INSERT OR IGNORE INTO blocks VALUES {placeholders}", *(cell for row in rows for cell in row))
 
     def close(self) -> None:
-        self._database.close()
+        with self._turn:
+            self._database.close()
 
     def _run(self, statement: str, *parameters: object) -> list[Any]:
-        try:
-            with self._turn, self._database:
-                return self._database.execute(statement, parameters).fetchall()
-        except sqlite3.DatabaseError as error:
-            raise SercompError(
-                f"Cannot use the feature cache {self.path}: {error}. Free some space or set SERCOMP_CACHE "
-                "to another folder, then run again."
-            ) from error
+        with using_cache(self.path), self._turn, self._database:
+            return self._database.execute(statement, parameters).fetchall()
+
+
+@contextmanager
+def using_cache(path: Path) -> Iterator[None]:
+    """Turn a failure to read or write the cache into one line with the remedy."""
+    try:
+        yield
+    except (OSError, sqlite3.OperationalError) as error:
+        raise SercompError(
+            f"Cannot use the cache {path}: {getattr(error, 'strerror', None) or error}. Free some space or set "
+            "SERCOMP_CACHE to another folder, then run again. What is in the cache is intact."
+        ) from error
+    except sqlite3.DatabaseError as error:
+        raise SercompError(f"The cache {path} is damaged ({error}). Delete that file and run again.") from error
