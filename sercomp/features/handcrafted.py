@@ -22,7 +22,7 @@ class HandCraftedEncoder(Encoder):
             raise SercompError(f"{choice.name} is a hand-crafted set and has no layers. Leave --layers out.")
         if choice.pooling != EncoderChoice.pooling:
             raise SercompError(f"{choice.name} brings its own statistics over time. Leave --pooling out.")
-        self.name = choice.name
+        self.choice = choice
         self.blocks = (choice.name,)
 
     @abstractmethod
@@ -32,5 +32,5 @@ class HandCraftedEncoder(Encoder):
     def encode(self, speech: np.ndarray) -> dict[str, np.ndarray]:
         vector = self.measure(speech).astype(np.float32)
         if not np.isfinite(vector).all():
-            raise AudioError(f"its {self.name} features cannot be measured")
-        return {self.name: vector}
+            raise AudioError(f"its {self.choice.name} features cannot be measured")
+        return {self.choice.name: vector}

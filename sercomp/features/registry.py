@@ -2,12 +2,19 @@
 
 from dataclasses import replace
 from pkgutil import resolve_name
+from typing import Any
 
 from sercomp.errors import SercompError
 from sercomp.features.encoder import Encoder, EncoderChoice
+from sercomp.features.hub import from_disk_first
 
 #: Classes are named, not imported, so that only the one in use is loaded.
-ARCHITECTURES = {"whisper": "sercomp.features.whisper:WhisperEncoder"}
+ARCHITECTURES = {
+    "whisper": "sercomp.features.whisper:WhisperEncoder",
+    "wav2vec2": "sercomp.features.waveform:WaveformEncoder",
+    "hubert": "sercomp.features.waveform:WaveformEncoder",
+    "wavlm": "sercomp.features.waveform:WaveformEncoder",
+}
 HAND_CRAFTED = {
     "librosa": "sercomp.features.acoustic:LibrosaEncoder",
     "egemaps": "sercomp.features.smile:SmileEncoder",
@@ -19,18 +26,27 @@ def open_encoder(choice: EncoderChoice) -> Encoder:
     """Return the encoder that ``choice`` names, downloading its weights on first use."""
     if (name := choice.name.lower()) in HAND_CRAFTED:
         return resolve_name(HAND_CRAFTED[name])(replace(choice, name=name))
-    from transformers import AutoConfig
+    config = _read_config(choice.name)
+    return resolve_name(ARCHITECTURES[config.model_type])(choice, config)
 
+
+def _read_config(name: str) -> Any:
+    # Not AutoConfig, which offers to run a model's own code when it does not know the architecture.
+    from transformers import CONFIG_MAPPING, PreTrainedConfig
+
+    unreachable = SercompError(
+        f"Cannot load the encoder {name!r}. Check its name and the connection to huggingface.co, give a folder "
+        f"that holds its config.json and weights, or choose a hand-crafted set: {', '.join(HAND_CRAFTED)}."
+    )
     try:
-        config = AutoConfig.from_pretrained(choice.name)
+        settings, _ = from_disk_first(PreTrainedConfig.get_config_dict, name)
     except (OSError, ValueError) as error:
+        raise unreachable from error
+    if "model_type" not in settings:
+        raise unreachable
+    if settings["model_type"] not in ARCHITECTURES:
         raise SercompError(
-            f"Cannot load the encoder {choice.name!r}. Check its name and the connection to huggingface.co, "
-            "or give a folder that holds its config.json and weights."
-        ) from error
-    if config.model_type not in ARCHITECTURES:
-        raise SercompError(
-            f"{choice.name} is a {config.model_type} model. Choose one of these architectures: "
+            f"{name} is a {settings['model_type']} model. Choose one of these architectures: "
             f"{', '.join(ARCHITECTURES)}."
         )
-    return resolve_name(ARCHITECTURES[config.model_type])(choice, config)
+    return CONFIG_MAPPING[settings["model_type"]].from_dict(settings)
