@@ -11,7 +11,7 @@ from sercomp.features.featureset import FeatureSet, require_one_recipe
 
 def require_separate(sources: FeatureSet, target: FeatureSet) -> None:
     """Refuse a target that shares a name, a recording or a speaker with the sources or the encoder's tuning."""
-    require_one_recipe([sources, target])
+    require_one_recipe(sides := [sources, target])
     name = ", ".join(target.corpora)
     if both := set(sources.corpora) & set(target.corpora):
         raise LeakError(f"{min(both)} is both a source and a target. A target must take no part in training.")
@@ -24,15 +24,33 @@ def require_separate(sources: FeatureSet, target: FeatureSet) -> None:
                 f"The target {name} shares {shared[column].nunique()} {kind} with the source {example['corpus']}, "
                 f"such as {example['speaker' if kind == 'speakers' else 'id']}. {remedy}."
             )
-    if tuned_on(target).any():
-        raise LeakError(f"The encoder was fine-tuned on clips or speakers of the target {name}.")
+    encoder = target.recipe.get("encoder")
+    if isinstance(encoder, dict) and encoder.get("fine_tuned") and not all("tuned_on" in side.clips for side in sides):
+        raise LeakError(
+            "These features come from a fine-tuned encoder, but do not say what it was tuned on. "
+            "Get them with load_features(corpora, encoder=FOLDER)."
+        )
+    if (tuned_on(target) | _marked(target, "tuning_source")).any():
+        raise LeakError(
+            f"The encoder was fine-tuned on the target {name}, or on its clips or speakers under another name. "
+            "Choose another target, or fine-tune without this one."
+        )
 
 
 def tuned_on(features: FeatureSet) -> np.ndarray:
-    """Mark the clips whose speaker the encoder was fine-tuned on."""
-    if "tuned_on" not in features.clips:
+    """Mark the clips whose speaker trained the encoder or decided when its training stopped."""
+    return _marked(features, "tuned_on")
+
+
+def heard_unlabelled(features: FeatureSet) -> np.ndarray:
+    """Mark the clips of a corpus that the encoder heard without labels while it was fine-tuned."""
+    return _marked(features, "heard_unlabelled")
+
+
+def _marked(features: FeatureSet, column: str) -> np.ndarray:
+    if column not in features.clips:
         return np.zeros(len(features), bool)
-    return features.clips["tuned_on"].eq(True).to_numpy(bool)
+    return features.clips[column].eq(True).to_numpy(bool)
 
 
 def without_duplicates(sources: FeatureSet) -> FeatureSet:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from sercomp.errors import SercompError
-from sercomp.evaluation.guards import Annotator, require_independent_predictions, tuned_on
+from sercomp.evaluation.guards import Annotator, heard_unlabelled, require_independent_predictions, tuned_on
 from sercomp.evaluation.metrics import macro_f1, uar
 from sercomp.features.featureset import FeatureSet
 from sercomp.methods.contract import access_of, fit_with, n_features_used, seeded, steps_of
@@ -53,7 +53,10 @@ def run_trial(trial: Trial) -> list[Outcome]:
 
 
 def _outcomes(trial: Trial) -> Iterator[Outcome]:
-    access = access_of(trial.estimator)
+    access = shown_access = access_of(trial.estimator)
+    # Summaries give a method one access, so one target that the encoder heard raises it for the whole run.
+    if access == "none" and any(heard_unlabelled(target).any() for target in trial.targets):
+        shown_access = "unlabelled"
     if access == "none":
         fitted, intra = _fit(trial, trial.sources), _intra_uar(trial)
     for target in trial.targets:
@@ -72,7 +75,7 @@ def _outcomes(trial: Trial) -> Iterator[Outcome]:
                 fitted = _fit(trial, trial.sources, target.X[pool], target.y[pool])
                 predicted[tested] = fitted.predict(target.X[tested])
             intra = _intra_uar(trial, target.X[pool], target.y[pool])
-        cell = {"target": target.corpora[0], "method": trial.method, "access": access, "seed": trial.seed}
+        cell = {"target": target.corpora[0], "method": trial.method, "access": shown_access, "seed": trial.seed}
         score = uar(target.y, predicted)
         scores = cell | {
             "uar": score,
@@ -107,7 +110,8 @@ def intra_test_rows(sources: FeatureSet, seed: int) -> np.ndarray:
     """Mark the source speakers who give the intra-corpus score. A source needs three speakers to give one."""
     rng = np.random.default_rng([seed, 1])
     speaker, corpus = sources.column("person"), sources.column("corpus")
-    return hold_out_speakers(sources.y, speaker, corpus, INTRA_TEST_SHARE, rng, spare=2, barred=tuned_on(sources))
+    seen = tuned_on(sources) | heard_unlabelled(sources)
+    return hold_out_speakers(sources.y, speaker, corpus, INTRA_TEST_SHARE, rng, spare=2, barred=seen)
 
 
 def _intra_uar(trial: Trial, X_target: Any = None, pool_labels: Any = None) -> float:

@@ -10,7 +10,7 @@ import pandas as pd
 from sercomp.corpora.locate import read_corpus
 from sercomp.corpora.table import FOUR_EMOTIONS
 from sercomp.errors import SercompError
-from sercomp.features.encoder import DEFAULT_ENCODER, EncoderChoice
+from sercomp.features.encoder import DEFAULT_ENCODER, Encoder, EncoderChoice
 from sercomp.features.featureset import FeatureSet, concatenate
 from sercomp.features.pack import DEFAULT_LAYER, PACKED_CORPORA, PACKED_LAYERS, read_pack
 from sercomp.features.registry import open_encoder
@@ -51,10 +51,21 @@ def load_each(
     found = [_wanted(_find(spec, choice), emotions, benchmark_only) for spec in specs]
     if all(isinstance(corpus, FeatureSet) for corpus in found):
         return found
+    opened = open_encoder(choice)
+    return [corpus if isinstance(corpus, FeatureSet) else _from_audio(corpus, opened) for corpus in found]
+
+
+def read_clips(spec: str | Path, emotions: Sequence[str] | None, benchmark_only: bool = False) -> pd.DataFrame:
+    """The table of the wanted clips of a corpus whose audio is on disk."""
+    return _wanted(read_corpus(spec), emotions, benchmark_only)
+
+
+def _from_audio(clips: pd.DataFrame, encoder: Encoder) -> FeatureSet:
     from sercomp.features.extract import extract
 
-    opened = open_encoder(choice)
-    return [c if isinstance(c, FeatureSet) else _compared_with_pack(extract(c, opened)) for c in found]
+    features = _compared_with_pack(extract(clips, encoder))
+    tuning = getattr(encoder, "tuning", None)
+    return tuning.mark(features) if tuning else features
 
 
 def _find(spec: CorpusSpec, choice: EncoderChoice) -> FeatureSet | pd.DataFrame:

@@ -48,8 +48,10 @@ class StoredTailWhisper(torch.nn.Module):
         frames = self.embed(self.log_mel(reference, self.stock.config.max_source_positions))
         tail = []
         for layer in self.stock.layers:
-            frames, keys_and_values = _run_layer(layer, frames, None)
-            tail.append(keys_and_values)
+            queries, keys, values = _project(layer, frames)
+            tail.append((keys.contiguous(), values.contiguous()))
+            if layer is not self.stock.layers[-1]:
+                frames = _attend(layer, frames, queries, keys, values)
         self.tail = tail
 
     def log_mel(self, waveform: torch.Tensor, n_frames: int) -> torch.Tensor:
@@ -57,7 +59,9 @@ class StoredTailWhisper(torch.nn.Module):
         padded = functional.pad(waveform, (0, n_frames * SAMPLES_PER_FRAME - len(waveform)))
         window = torch.hann_window(_FFT_SIZE, device=waveform.device)
         power = torch.stft(padded, _FFT_SIZE, _HOP, window=window, return_complex=True)[:, :-1].abs().square()
-        bels = (self.mel_filters @ power).clamp(min=1e-10).log10()
+        # Powers span more than half precision can hold.
+        with torch.autocast(waveform.device.type, enabled=False):
+            bels = (self.mel_filters @ power).clamp(min=1e-10).log10()
         return (bels.clamp(min=bels.max() - 8) + 4) / 4
 
     def embed(self, log_mel: torch.Tensor) -> torch.Tensor:
@@ -68,25 +72,34 @@ class StoredTailWhisper(torch.nn.Module):
         n_real = -(-len(waveform) // SAMPLES_PER_FRAME)
         states = [self.embed(self.log_mel(waveform, n_real + OWN_SILENT_FRAMES))]
         for layer, tail in zip(self.stock.layers, self.tail, strict=True):
-            states.append(_run_layer(layer, states[-1], tail)[0])
+            states.append(_run_layer(layer, states[-1], tail))
         if self.is_whole:
             states[-1] = self.stock.layer_norm(states[-1])
         return [frames[:n_real] for frames in states]
 
 
-def _run_layer(layer: Any, frames: torch.Tensor, tail: KeysAndValues | None) -> tuple[torch.Tensor, KeysAndValues]:
+def _run_layer(layer: Any, frames: torch.Tensor, tail: KeysAndValues) -> torch.Tensor:
+    queries, keys, values = _project(layer, frames)
+    keys = torch.cat([keys, tail[0][:, :, len(frames) :].to(keys.dtype)], dim=2)
+    values = torch.cat([values, tail[1][:, :, len(frames) :].to(values.dtype)], dim=2)
+    return _attend(layer, frames, queries, keys, values)
+
+
+def _project(layer: Any, frames: torch.Tensor) -> list[torch.Tensor]:
+    """A layer's queries, keys and values, split into heads."""
     attention, normalised = layer.self_attn, layer.self_attn_layer_norm(frames)
-    queries, keys, values = (
+    return [
         projection(normalised).view(1, len(frames), attention.num_heads, -1).transpose(1, 2)
         for projection in (attention.q_proj, attention.k_proj, attention.v_proj)
-    )
-    if tail is not None:
-        keys = torch.cat([keys, tail[0][:, :, len(frames) :].to(keys.dtype)], dim=2)
-        values = torch.cat([values, tail[1][:, :, len(frames) :].to(values.dtype)], dim=2)
+    ]
+
+
+def _attend(
+    layer: Any, frames: torch.Tensor, queries: torch.Tensor, keys: torch.Tensor, values: torch.Tensor
+) -> torch.Tensor:
     attended = functional.scaled_dot_product_attention(queries, keys, values)
-    frames = frames + attention.out_proj(attended.transpose(1, 2).reshape(frames.shape))
-    frames = frames + layer.fc2(layer.activation_fn(layer.fc1(layer.final_layer_norm(frames))))
-    return frames, (keys.contiguous(), values.contiguous())
+    frames = frames + layer.self_attn.out_proj(attended.transpose(1, 2).reshape(frames.shape))
+    return frames + layer.fc2(layer.activation_fn(layer.fc1(layer.final_layer_norm(frames))))
 
 
 class WhisperEncoder(NeuralEncoder):
@@ -100,7 +113,7 @@ class WhisperEncoder(NeuralEncoder):
         config = deepcopy(self.config)
         config.encoder_layers = self.depth
         stock, report = StockEncoder.from_pretrained(
-            self.choice.name,
+            self.folder,
             config=config,
             key_mapping={r"^(model\.)?encoder\.": ""},
             dtype=torch.float32,
@@ -108,6 +121,12 @@ class WhisperEncoder(NeuralEncoder):
         )
         if report["missing_keys"]:
             raise SercompError(f"{self.choice.name} lacks Whisper's weight {min(report['missing_keys'])}.")
+        # The positions are fixed sinusoids, not weights.
+        stock.embed_positions.requires_grad_(False)
         network = StoredTailWhisper(stock, is_whole=self.depth == self.n_layers).to(self.device)
         network.store_tail()
         return network
+
+    def weights_changed(self) -> None:
+        network: Any = self.network
+        network.store_tail()

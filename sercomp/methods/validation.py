@@ -30,8 +30,9 @@ def hold_out_speakers(
     rng: np.random.Generator,
     spare: int = 1,
     barred: np.ndarray | None = None,
+    fewest: int = 1,
 ) -> np.ndarray:
-    """Mark the clips of about ``share`` of each corpus's speakers.
+    """Mark the clips of about ``share`` of each corpus's speakers, and of ``fewest`` where it can.
 
     Each corpus keeps at least ``spare`` speakers back, so one that has no more gives none. Speakers with
     ``barred`` clips are never drawn. A draw is repeated when either side lacks one of the corpus's classes.
@@ -44,7 +45,7 @@ def hold_out_speakers(
         present = np.unique(speaker[rows])
         eligible = np.setdiff1d(present, ineligible)
         # One of the spare speakers may be a barred one, since that one is only needed for training.
-        n_held = min(max(round(share * len(present)), 1), len(present) - spare, len(eligible) - spare + 1)
+        n_held = min(max(round(share * len(present)), fewest), len(present) - spare, len(eligible) - spare + 1)
         if n_held > 0:
             held_speakers = np.union1d(held_speakers, _draw(y[rows], speaker[rows], eligible, n_held, rng))
         # A speaker who is in two corpora gets one role.

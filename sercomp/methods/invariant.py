@@ -1,0 +1,157 @@
+"""DANN and its relatives on fixed features: a small network learns new features, and the usual SVM classifies them."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import torch
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from sercomp.errors import SercompError
+from sercomp.features.tuned import TRAINING, UNLABELLED
+from sercomp.methods.gram import balanced_weights
+from sercomp.methods.losses import seeded_linear
+from sercomp.methods.plan import ALIGNING_LOSSES, TrainingPlan
+from sercomp.methods.svm import LeastSquaresSVM
+from sercomp.methods.trainer import Extractor, Trainer
+from sercomp.methods.validation import as_groups
+
+
+class _HiddenLayer(Extractor):
+    def __init__(self, X: np.ndarray, width: int, dropout: float, rng: np.random.Generator) -> None:
+        super().__init__()
+        self.X, self.width, self.dropout = X, width, dropout
+        self.layer = seeded_linear(X.shape[1], width, rng)
+
+    def forward(self, rows: np.ndarray, rng: np.random.Generator | None) -> torch.Tensor:
+        batch = self.X[rows]
+        if rng and self.dropout:
+            batch *= (rng.random(batch.shape, np.float32) >= self.dropout) / np.float32(1 - self.dropout)
+        return self.layer(torch.from_numpy(batch)).tanh()
+
+
+class InvariantNetwork(TransformerMixin, BaseEstimator):
+    """One tanh layer, trained to tell emotions under an auxiliary loss.
+
+    It runs a fixed number of steps: stopping on source speakers would end the run before the corpora are aligned.
+
+    Args:
+        auxiliary: ``dann``, ``mmd``, ``lmmd``, ``gender``, ``speaker``, or None for emotion alone.
+        use_target: Whether the first three also see unlabelled target clips, or only align the sources.
+        strength: The auxiliary loss's weight.
+        width: How many features it makes.
+        dropout: The share of inputs dropped in training. For a linear model, 0.5 acts as a ridge penalty of 1.
+        steps: Updates to make.
+        batch_size: Source clips in each.
+        learning_rate: Adam's peak rate.
+        random_state: Seeds the weights, batches and dropout.
+
+    Attributes:
+        history_: The losses at each step.
+    """
+
+    def __init__(
+        self,
+        auxiliary: str | None = "dann",
+        use_target: bool = True,
+        strength: float = 1.0,
+        width: int = 128,
+        dropout: float = 0.5,
+        steps: int = 300,
+        batch_size: int = 96,
+        learning_rate: float = 2e-3,
+        random_state: int | None = 0,
+    ) -> None:
+        self.auxiliary = auxiliary
+        self.use_target = use_target
+        self.strength = strength
+        self.width = width
+        self.dropout = dropout
+        self.steps = steps
+        self.batch_size = batch_size
+        self.learning_rate = learning_rate
+        self.random_state = random_state
+
+    @property
+    def access(self) -> str:
+        return "unlabelled" if self.use_target and self.auxiliary in ALIGNING_LOSSES else "none"
+
+    def fit(
+        self,
+        X: np.ndarray,
+        y: np.ndarray,
+        corpus: np.ndarray | None = None,
+        speaker: np.ndarray | None = None,
+        gender: np.ndarray | None = None,
+        X_target: np.ndarray | None = None,
+    ) -> Self:
+        X, y = validate_data(self, X, y, dtype=np.float32)
+        if self.width < 1 or not 0 <= self.dropout < 1:
+            raise SercompError("The width must be at least 1, and the dropout at least 0 and below 1.")
+        corpus = as_groups(corpus, len(y))
+        clips = pd.DataFrame({"role": TRAINING, "emotion": y, "corpus": corpus, "person": speaker, "gender": gender})
+        clips["gender"] = clips["gender"].where(clips["gender"] != "unknown")
+        scaler = StandardScaler().fit(X, sample_weight=balanced_weights(y, corpus))
+        if self.access == "unlabelled":
+            if X_target is None:
+                raise SercompError(f"{self.auxiliary} needs unlabelled clips as X_target, or use_target=False.")
+            X = np.vstack([X, validate_data(self, X_target, reset=False, dtype=np.float32)])
+            target = pd.DataFrame({"role": UNLABELLED, "corpus": corpus.max() + 1}, range(len(X_target)))
+            clips = pd.concat([clips, target], ignore_index=True)
+        rng = np.random.default_rng(self.random_state)
+        plan = TrainingPlan(
+            steps=self.steps,
+            batch_size=self.batch_size,
+            learning_rate=self.learning_rate,
+            head_learning_rate=self.learning_rate,
+            auxiliary=self.auxiliary,
+            strength=self.strength,
+            seed=int(rng.integers(2**31)),
+        )
+        hidden = _HiddenLayer(scaler.transform(X), self.width, self.dropout, rng)
+        trainer = Trainer(hidden, clips, plan)
+        trainer.train()
+        self.history_ = pd.DataFrame(trainer.history)
+        self.coef_ = hidden.layer.weight.detach().numpy() / scaler.scale_
+        self.intercept_ = hidden.layer.bias.detach().numpy() - self.coef_ @ scaler.mean_
+        return self
+
+    def transform(self, X: np.ndarray) -> np.ndarray:
+        check_is_fitted(self)
+        return np.tanh(validate_data(self, X, reset=False) @ self.coef_.T + self.intercept_)
+
+
+def learn_then_classify(auxiliary: str | None, **settings: Any) -> Pipeline:
+    return Pipeline([("network", InvariantNetwork(auxiliary, **settings)), ("svm", LeastSquaresSVM())])
+
+
+def plain_network() -> Pipeline:
+    """The control for all the others: the same network with no auxiliary loss."""
+    return learn_then_classify(None)
+
+
+def dann() -> Pipeline:
+    return learn_then_classify("dann")
+
+
+def dann_sources() -> Pipeline:
+    return learn_then_classify("dann", use_target=False)
+
+
+def mmd() -> Pipeline:
+    return learn_then_classify("mmd")
+
+
+def lmmd() -> Pipeline:
+    return learn_then_classify("lmmd")
+
+
+def multitask_gender() -> Pipeline:
+    return learn_then_classify("gender")
+
+
+def multitask_speaker() -> Pipeline:
+    return learn_then_classify("speaker")

@@ -1,0 +1,1 @@
+"""Fine-tuning of an encoder's own weights on several corpora."""

@@ -1,0 +1,48 @@
+"""The folder of a fine-tuned encoder. Its config.json is written last, so an unfinished one cannot be opened."""
+
+import json
+import shutil
+from copy import deepcopy
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from safetensors.torch import save_file
+
+from sercomp.errors import SercompError
+from sercomp.features.neural import NeuralEncoder
+from sercomp.features.tuned import CONFIG_KEY, TuningRecord
+from sercomp.folders import replacing
+
+CHECKPOINT = "checkpoint.safetensors"
+HISTORY = "history.csv"
+
+
+def finished_run(folder: Path) -> TuningRecord | None:
+    """The record of the encoder in a folder, or None when it is free or resumable. Other contents are refused."""
+    config = folder / "config.json"
+    if config.is_file() and CONFIG_KEY.encode() in config.read_bytes():
+        return TuningRecord(**json.loads(config.read_bytes())[CONFIG_KEY])
+    if any(folder.glob("[!.]*")) and not (folder / CHECKPOINT).is_file():
+        raise SercompError(f"{folder} already holds other files. Choose a new or empty folder.")
+    return None
+
+
+def write_encoder(folder: Path, encoder: NeuralEncoder, record: TuningRecord, history: pd.DataFrame) -> None:
+    """Save the layers that were trained as a transformers model, and remove the checkpoint."""
+    network: Any = encoder.network
+    with replacing(folder / "model.safetensors") as scratch:
+        weights = {name: weight.contiguous() for name, weight in network.stock.state_dict().items()}
+        save_file(weights, scratch, {"format": "pt"})
+    with replacing(folder / HISTORY) as scratch:
+        history.to_csv(scratch, index=False, float_format="%.6g")
+    # safetensors makes a file that only its owner can read.
+    shutil.copymode(folder / HISTORY, folder / "model.safetensors")
+    if (preprocessor := encoder.folder / "preprocessor_config.json").is_file():
+        shutil.copyfile(preprocessor, folder / preprocessor.name)
+    config = deepcopy(encoder.config)
+    config.update({"num_hidden_layers": encoder.depth, CONFIG_KEY: asdict(record)})
+    with replacing(folder / "config.json") as scratch:
+        config.to_json_file(scratch)
+    (folder / CHECKPOINT).unlink(missing_ok=True)
