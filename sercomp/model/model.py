@@ -1,0 +1,149 @@
+"""A trained model, and its answers for clips whose features are known."""
+
+import hashlib
+import logging
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sercomp.errors import LeakError, SercompError
+from sercomp.evaluation.guards import tuned_on
+from sercomp.features.encoder import EncoderChoice
+from sercomp.features.featureset import FeatureSet
+from sercomp.features.load import CorpusSpec, load_features
+from sercomp.methods.alignment import FEWEST_TARGET_CLIPS, zscore_by_corpus
+from sercomp.methods.rejection import confidence_of, sgr_threshold
+from sercomp.model.head import Head
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Guarantee:
+    """A bound on the errors among answered clips. ``min_confidence`` is None when no threshold gives it."""
+
+    corpus: str
+    clips: int
+    risk: float
+    delta: float
+    min_confidence: float | None
+    coverage: float
+
+    def __str__(self) -> str:
+        basis = f"{self.clips} labelled clips of {self.corpus}"
+        if self.min_confidence is None:
+            return (
+                f"No threshold keeps errors under {100 * self.risk:g}% on the {basis}, so no clip is answered. "
+                "Allow a higher risk, or label more clips."
+            )
+        return (
+            f"Answering at a confidence of {self.min_confidence:.3f} or more covers {self.coverage:.0%} of the "
+            f"{basis}. With {100 * (1 - self.delta):g}% certainty, under {100 * self.risk:g}% of the answers are wrong "
+            "for new clips that are drawn as those were. Nothing is guaranteed for other speech."
+        )
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """What `train` returns and a model folder holds.
+
+    Attributes:
+        classes: The emotions, in the order of the heads' columns.
+        encoder: How to make the features of a recording.
+        blocks: The width of each named block of features, in the order of the heads' rows.
+        recipe: The encoder's weights and the preprocessing, which new features must share.
+        heads: ``plain``, and ``adapted`` for features that were z-scored on the user's clips.
+        seen: Digests of the ``fingerprint`` and the ``person`` of the training clips.
+        about: The method, the sources with their licences, and how calibration went.
+        guarantee: Set by `with_guarantee`.
+    """
+
+    classes: tuple[str, ...]
+    encoder: EncoderChoice
+    blocks: dict[str, int]
+    recipe: dict[str, Any]
+    heads: dict[str, Head]
+    seen: dict[str, np.ndarray]
+    about: dict[str, Any]
+    guarantee: Guarantee | None = None
+
+    def __repr__(self) -> str:
+        sources = ", ".join(source["name"] for source in self.about["sources"])
+        return f"<Model: {self.about['method']} on {sources}; {', '.join(self.classes)}>"
+
+    def answer(self, features: FeatureSet, min_confidence: float | None = None, adapt: bool = False) -> pd.DataFrame:
+        """A row per clip: ``emotion``, ``confidence``, each class's probability and a ``note``. See `predict`."""
+        self.check_options(min_confidence, adapt)
+        self.require_recipe(features.recipe, features.blocks)
+        X, head, notes = features.with_blocks(*self.blocks).X, self.heads["plain"], pd.Series("", range(len(features)))
+        if adapt and (n_distinct := features.clips["fingerprint"].nunique()) < FEWEST_TARGET_CLIPS:
+            log.warning(f"Not adapted: that needs {FEWEST_TARGET_CLIPS} different clips of speech, not {n_distinct}.")
+            notes[:] = "not adapted: too few clips"
+        elif adapt:
+            X, head = zscore_by_corpus(X), self.heads["adapted"]
+        notes[self.has_seen(features, "fingerprint")] = "the model was trained on this recording"
+
+        probabilities = head.probabilities(X)
+        confidence = confidence_of(probabilities)
+        if self.guarantee:
+            min_confidence = np.inf if self.guarantee.min_confidence is None else self.guarantee.min_confidence
+        answered = confidence >= (min_confidence or 0)
+        emotion = pd.Series(np.array(self.classes)[probabilities.argmax(axis=1)])
+        columns = {"emotion": emotion.where(answered), "confidence": confidence}
+        notes = notes.where(answered, "abstained: the confidence is too low")
+        return pd.DataFrame(columns | dict(zip(self.classes, probabilities.T, strict=True)) | {"note": notes})
+
+    def with_guarantee(self, labelled: CorpusSpec, risk: float, delta: float = 0.05) -> "Model":
+        """A copy that abstains so that, on clips like the labelled ones, under ``risk`` of its answers are wrong.
+
+        Args:
+            labelled: A corpus that shares no recording and no speaker with the training clips. Emotions that the
+                model does not know count as errors, as they will in use.
+            risk: The share of wrong answers to allow.
+            delta: The chance to allow that the labelled clips mislead.
+        """
+        if not (0 < risk < 1 and 0 < delta < 1):
+            raise SercompError(f"The risk and delta must lie between 0 and 1, not {risk} and {delta}.")
+        features = load_features(labelled, self.encoder, emotions=None)
+        name = ", ".join(features.corpora)
+        seen = self.has_seen(features, "fingerprint") | self.has_seen(features, "person") | tuned_on(features)
+        if seen.any():
+            raise LeakError(
+                f"The model was trained on the recording or the speaker of {seen.sum()} clips of {name}, such as "
+                f"{features.clips['id'][seen].iloc[0]}. A guarantee needs clips of other speakers."
+            )
+        # A copy of a recording is no further evidence.
+        features = features.take(~features.clips["fingerprint"].duplicated())
+        answers = replace(self, guarantee=None).answer(features)
+        found = sgr_threshold(answers["confidence"], answers["emotion"] != features.y, risk, delta)
+        threshold = found.value if found.attainable else None
+        return replace(self, guarantee=Guarantee(name, len(features), risk, delta, threshold, found.coverage))
+
+    def has_seen(self, features: FeatureSet, column: str) -> np.ndarray:
+        """Mark the clips whose ``fingerprint`` or ``person`` was among the training clips."""
+        return np.isin(digests(features.column(column)), self.seen[column])
+
+    def check_options(self, min_confidence: float | None, adapt: bool) -> None:
+        if min_confidence is not None and not 0 <= min_confidence <= 1:
+            raise SercompError(f"The least confidence must lie between 0 and 1, not {min_confidence}.")
+        if self.guarantee and (adapt or min_confidence is not None):
+            raise SercompError(
+                "A guarantee sets its own threshold and does not survive adapting. Use only one of them."
+            )
+
+    def require_recipe(self, recipe: dict[str, Any], blocks: Iterable[str]) -> None:
+        """Refuse features that were not made as the training features were."""
+        differing = [key for key in self.recipe | recipe if self.recipe.get(key) != recipe.get(key)]
+        if differing or not set(self.blocks) <= set(blocks):
+            raise SercompError(
+                f"The model needs {', '.join(self.blocks)} of {self.encoder.name} as they were made in training, but "
+                f"these features differ in their {' and '.join(differing) or 'layers'}. Train the model again."
+            )
+
+
+def digests(texts: Iterable[str]) -> np.ndarray:
+    """A number for each text, so that a model can know a speaker again without holding the name."""
+    return np.frombuffer(b"".join(hashlib.sha256(text.encode()).digest()[:8] for text in texts), "<u8")

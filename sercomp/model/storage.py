@@ -1,0 +1,123 @@
+"""A model as a folder: ``model.json`` and ``weights.npz``, and the encoder too when it is not on the hub.
+
+Nothing is pickled, so opening a model runs none of its author's code.
+"""
+
+import json
+import shutil
+import tempfile
+import zipfile
+import zlib
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sercomp.errors import SercompError
+from sercomp.features.encoder import EncoderChoice
+from sercomp.model.head import Head
+from sercomp.model.model import Guarantee, Model
+
+MODEL_FORMAT = 1
+#: The ``recommended`` method fitted on the pack. It is shipped, so that a first prediction need not wait for a fit.
+DEFAULT_MODEL = Path(__file__).parent / "default"
+_CARD, _ARRAYS, _ENCODER = "model.json", "weights.npz", "encoder"
+_ENCODER_SUFFIXES = (".json", ".csv", ".safetensors")
+
+
+def require_room(folder: Path, encoder: EncoderChoice, overwrite: bool) -> None:
+    """Refuse, before any work is done, a model that could not be saved or whose saving would destroy something."""
+    if Path(encoder.name).is_dir() and not (Path(encoder.name) / "model.safetensors").is_file():
+        raise SercompError(f"A model holds no pickle, so the encoder {encoder.name} needs a model.safetensors.")
+    held = {path.name for path in folder.iterdir()} if folder.exists() else set()
+    if held and not {_CARD, _ARRAYS} <= held <= {_CARD, _ARRAYS, _ENCODER}:
+        raise SercompError(f"{folder} holds other things than a model. Choose a new folder.")
+    if held and not overwrite:
+        raise SercompError(f"{folder} already holds a model. Choose a new folder, or add --overwrite.")
+    if folder.resolve() == Path.cwd():
+        raise SercompError("A model cannot replace the working folder. Choose a new folder.")
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    tempfile.TemporaryFile(dir=folder.parent).close()
+
+
+def save_model(model: Model, folder: str | Path, overwrite: bool = False) -> None:
+    """Write a model whole or not at all."""
+    require_room(Path(folder), model.encoder, overwrite)
+    folder = Path(folder).resolve()
+    with tempfile.TemporaryDirectory(prefix=f".{folder.name}-", dir=folder.parent) as scratch:
+        new, old = Path(scratch, "new"), Path(scratch, "old")
+        _write(model, new)
+        if folder.exists():
+            folder.rename(old)
+        new.rename(folder)
+
+
+def _write(model: Model, folder: Path) -> None:
+    folder.mkdir()
+    encoder = Path(model.encoder.name)
+    if encoder.is_dir():
+        (folder / _ENCODER).mkdir()
+        for path in encoder.iterdir():
+            if path.suffix in _ENCODER_SUFFIXES:
+                shutil.copyfile(path, folder / _ENCODER / path.name)
+    arrays: dict[str, Any] = {f"seen/{column}": values for column, values in model.seen.items()}
+    for name, head in model.heads.items():
+        parts = np.split(head.weights, np.cumsum(list(model.blocks.values()))[:-1])
+        arrays |= {f"{name}/weights/{block}": part for block, part in zip(model.blocks, parts, strict=True)}
+        arrays |= {f"{name}/intercepts": head.intercepts, f"{name}/temperature": head.temperature}
+    np.savez_compressed(folder / _ARRAYS, allow_pickle=False, **arrays)
+    card = {
+        "format": MODEL_FORMAT,
+        "classes": model.classes,
+        "features": {
+            "encoder": None if encoder.is_dir() else model.encoder.name,
+            "layers": model.encoder.layers,
+            "pooling": model.encoder.pooling,
+            "blocks": [{"name": name, "width": width} for name, width in model.blocks.items()],
+            "recipe": model.recipe,
+        },
+        "guarantee": asdict(model.guarantee) if model.guarantee else None,
+        "about": model.about,
+    }
+    (folder / _CARD).write_text(json.dumps(card, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
+
+
+def load_model(folder: str | Path | None = None, device: str | None = None) -> Model:
+    """Open a model folder, or the default model. Its encoder runs on a torch ``device``, or on CUDA if there is one."""
+    folder = DEFAULT_MODEL if folder is None else Path(folder).expanduser().absolute()
+    if not (folder / _CARD).is_file():
+        raise SercompError(f"{folder} is not a model: it has no {_CARD}. Make one with sercomp train.")
+    try:
+        return _read(folder, device)
+    except SercompError:
+        raise
+    except (EOFError, KeyError, OSError, TypeError, ValueError, zipfile.BadZipFile, zlib.error) as error:
+        raise SercompError(f"The model {folder} is damaged ({error}). Copy or train it again.") from error
+
+
+def _read(folder: Path, device: str | None) -> Model:
+    card = json.loads((folder / _CARD).read_text(encoding="utf-8"))
+    if card["format"] != MODEL_FORMAT:
+        raise SercompError(
+            f"The model {folder} has format {card['format']}, and this sercomp reads format {MODEL_FORMAT}. "
+            "Upgrade sercomp."
+        )
+    features, classes = card["features"], tuple(card["classes"])
+    blocks = {block["name"]: block["width"] for block in features["blocks"]}
+    with (folder / _ARRAYS).open("rb") as file, np.load(file, allow_pickle=False) as arrays:
+        seen = {column: arrays[f"seen/{column}"] for column in ("fingerprint", "person")}
+        heads = {
+            name: Head(
+                np.vstack([arrays[f"{name}/weights/{block}"] for block in blocks]),
+                arrays[f"{name}/intercepts"],
+                float(arrays[f"{name}/temperature"]),
+            )
+            for name in ("plain", "adapted")
+        }
+    if any(head.weights.shape != (sum(blocks.values()), len(classes)) for head in heads.values()):
+        raise ValueError(f"{_ARRAYS} does not match {_CARD}")
+    layers = tuple(features["layers"]) if features["layers"] else None
+    encoder = EncoderChoice(features["encoder"] or str(folder / _ENCODER), layers, features["pooling"], device)
+    guarantee = Guarantee(**card["guarantee"]) if card["guarantee"] else None
+    return Model(classes, encoder, blocks, features["recipe"], heads, seen, card["about"], guarantee)

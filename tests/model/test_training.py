@@ -1,0 +1,105 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.svm import SVC
+
+from sercomp.errors import SercompError
+from sercomp.evaluation.protocol import evaluate
+from sercomp.methods.svm import LeastSquaresSVM
+from sercomp.model.storage import load_model
+from sercomp.model.training import UNSEEN_CORPORA, UNSEEN_SPEAKERS, Trainer, train
+
+
+@pytest.mark.parametrize("method", ["recommended", "random-subset", "generalization-ga"])
+def test_a_model_answers_as_the_method_does_in_evaluate(toy, target, method):
+    sources = toy.where(corpus=["a", "b", "c"])
+    scored = evaluate(sources, target, [method], seeds=1, measure_gap=False, jobs=1).predictions
+    answers = train(sources, method).answer(target)
+    assert list(answers["emotion"]) == list(scored.loc[scored["method"] == method, "predicted"])
+
+
+def test_calibration_leaves_out_each_corpus_in_turn(toy):
+    trained_on = []
+
+    class Spy(LeastSquaresSVM):
+        def fit(self, X, y, corpus=None):
+            trained_on.append("".join(np.unique(corpus)))
+            return super().fit(X, y, corpus)
+
+    assert train(toy, Spy()).about["calibration"]["plain"]["on"] == UNSEEN_CORPORA
+    assert trained_on == ["abcd", "bcd", "acd", "abd", "abc"] * 2
+
+
+def test_left_out_corpora_give_more_modest_probabilities_than_held_out_speakers(toy):
+    sources, trainer = toy.where(corpus=["a", "b"]), Trainer("full", LeastSquaresSVM())
+    head = trainer.fit(sources)
+    away, home = (trainer.calibrate(head, sources, unseen)[0] for unseen in (UNSEEN_CORPORA, UNSEEN_SPEAKERS))
+    assert away.temperature > 1.2 * home.temperature
+
+
+def test_probabilities_do_not_depend_on_the_scale_of_each_refits_scores(toy):
+    class Rescaled(LeastSquaresSVM):
+        def fit(self, X, y, corpus=None):
+            super().fit(X, y, corpus)
+            self.coef_, self.intercept_ = self.coef_ * len(X), self.intercept_ * len(X)
+            return self
+
+    first, second = (train(toy, svm).answer(toy)["confidence"] for svm in (LeastSquaresSVM(), Rescaled()))
+    np.testing.assert_allclose(first, second, atol=1e-5)
+
+
+@pytest.mark.parametrize(("corpora", "method"), [(["a"], "full"), (["a", "b"], "generalization-pso")])
+def test_speakers_calibrate_when_no_corpus_can_be_spared(toy, corpora, method):
+    assert train(toy.where(corpus=corpora), method).about["calibration"]["plain"]["on"] == UNSEEN_SPEAKERS
+
+
+def test_an_emotion_that_only_one_source_has_is_learnt(toy):
+    model = train(toy.take((toy.y != "sad") | (toy.column("corpus") == "a")))
+    assert model.classes == ("angry", "happy", "neutral", "sad")
+    assert model.about["calibration"]["plain"]["on"] == UNSEEN_CORPORA
+
+
+def test_an_emotion_that_no_source_has_is_noted(toy):
+    model = train(toy.take(toy.y != "sad"))
+    assert model.classes == ("angry", "happy", "neutral")
+    assert "no sad clips" in model.about["notes"][-1]
+
+
+def test_one_speaker_cannot_be_calibrated(toy):
+    with pytest.raises(SercompError, match="two speakers"):
+        train(toy.where(speaker="s0"))
+
+
+@pytest.mark.parametrize(
+    ("method", "message"),
+    [("coral", "coral needs unlabelled"), (RandomForestClassifier(), "RandomForestClassifier has no class scores")],
+)
+def test_other_methods_are_refused_by_name_before_any_source_is_read(method, message):
+    with pytest.raises(SercompError, match=message):
+        train("no-such-manifest.csv", method)
+
+
+def test_a_kernel_is_refused_and_nothing_is_written(toy, tmp_path):
+    with pytest.raises(SercompError, match="SVC has no class scores that are linear"):
+        train(toy, SVC(), out=tmp_path / "model")
+    assert not (tmp_path / "model").exists()
+
+
+def test_the_layers_come_from_the_blocks(toy):
+    blocks = {"layer5.mean": toy.X[:, :8], "layer3.mean": toy.X[:, 8:]}
+    assert train(replace(toy, blocks=blocks)).encoder.layers == (5, 3)
+
+
+def test_the_shipped_model_is_a_refit_of_the_pack():
+    """When this fails, run ``sercomp train --out sercomp/model/default --overwrite``."""
+    shipped, refit = load_model(), train()
+    for field in ("classes", "encoder", "blocks", "recipe", "guarantee"):
+        assert getattr(shipped, field) == getattr(refit, field)
+    assert shipped.about["sources"] == refit.about["sources"]
+    np.testing.assert_equal(shipped.seen, refit.seen)
+    for name, head in refit.heads.items():
+        np.testing.assert_allclose(shipped.heads[name].weights, head.weights, atol=1e-4 * np.abs(head.weights).max())
+        np.testing.assert_allclose(shipped.heads[name].intercepts, head.intercepts, atol=1e-3)
+        assert shipped.heads[name].temperature == pytest.approx(head.temperature, rel=1e-3)
