@@ -9,7 +9,7 @@ import numpy as np
 import soxr
 from scipy import ndimage, signal
 
-from sercomp.audio.decode import SAMPLE_RATE, decode
+from sercomp.audio.decode import SAMPLE_RATE, Recording, decode
 from sercomp.errors import AudioError
 
 VAD_FRAME = 512
@@ -40,7 +40,12 @@ PREPROCESSING = Preprocessing()
 
 def load_speech(path: str | Path) -> np.ndarray:
     """The whole audio path: decode, mono, 16 kHz, speech only, fixed level."""
-    return keep_speech(decode(path).resampled())
+    return keep_speech(waveform_of(decode(path)))
+
+
+def waveform_of(recording: Recording) -> np.ndarray:
+    """The recording at 16 kHz. Digital silence at its ends is cut first, or the resampler would ring into it."""
+    return Recording(np.trim_zeros(recording.samples), recording.rate).resampled()
 
 
 def keep_speech(waveform: np.ndarray) -> np.ndarray:

@@ -1,0 +1,95 @@
+import json
+import os
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from sercomp.audio.decode import decode
+from sercomp.audio.speech import PREPROCESSING
+from sercomp.corpora.registry import CORPORA
+from sercomp.errors import SercompError
+from sercomp.features.featureset import concatenate
+from sercomp.features.load import load_features
+from sercomp.features.pack import PACK_FOLDER, PACKED_CORPORA, PACKED_LAYERS, read_pack, write_pack
+from sercomp.features.packing import build_pack
+
+
+@pytest.mark.parametrize(
+    ("name", "counts", "speakers", "benchmark"),
+    [
+        ("emodb", [127, 71, 79, 62], 10, 339),
+        ("ravdess", [192, 192, 96, 192], 24, 672),
+        ("cremad", [1271, 1271, 1087, 1270], 91, 1300),
+        ("tess", [400, 400, 400, 400], 2, 400),
+        ("nemo", [749, 749, 809, 769], 9, 800),
+    ],
+)
+def test_the_pack_holds_the_published_counts(name, counts, speakers, benchmark):
+    clips = load_features(name).clips
+    assert clips["emotion"].value_counts().sort_index().tolist() == counts
+    assert clips["speaker"].nunique() == speakers
+    assert clips["benchmark"].sum() == benchmark
+    assert clips["gender"].notna().all()
+    assert clips["path"].isna().all()
+
+
+def test_the_pack_was_made_by_todays_audio_path_and_credits_its_sources():
+    assert sum(path.stat().st_size for path in PACK_FOLDER.iterdir()) < 45e6
+    for name in PACKED_CORPORA:
+        card = json.loads(np.load(PACK_FOLDER / f"{name}.npz")["card"].tobytes())
+        assert card["recipe"]["preprocessing"] == PREPROCESSING.describe()
+        assert (card["licence"], card["credit"]) == (CORPORA[name].licence, CORPORA[name].credit)
+
+
+def test_other_emotions_and_votes_are_there():
+    assert [read_pack(name).clips["emotion"].nunique() for name in ("emodb", "ravdess", "cremad")] == [7, 8, 6]
+    assert read_pack("cremad").clips.filter(like="votes_").sum(axis=1).min() >= 4
+    assert read_pack("emodb").clips["recognised"].between(0.5, 1).all()
+
+
+@pytest.mark.parametrize("name", PACKED_CORPORA)
+def test_fingerprints_are_those_of_the_audio(name, real_clips):
+    both = real_clips(name).merge(read_pack(name).clips, on="id").head(10)
+    assert len(both) > 0
+    assert [decode(path).fingerprint() for path in both["path_x"]] == both["fingerprint"].tolist()
+
+
+@pytest.mark.skipif(not os.environ.get("SERCOMP_LARGE_MODELS"), reason="downloads Whisper-small")
+def test_extraction_today_gives_the_packed_features(real_clips):
+    from sercomp.features.encoder import EncoderChoice
+    from sercomp.features.extract import extract
+    from sercomp.features.registry import open_encoder
+
+    fresh, packed = extract(real_clips("emodb").head(4), open_encoder(EncoderChoice())), read_pack("emodb")
+    assert fresh.recipe == packed.recipe
+    assert (np.abs(fresh.X - packed.X[:4]) / packed.X.std(axis=0)).max() < 0.03
+
+
+def test_storing_keeps_labels_and_loses_at_most_half_a_step(tmp_path):
+    original = read_pack("emodb", PACKED_LAYERS)
+    noisy = replace(original, blocks={"layer6.mean": np.random.default_rng(0).normal(size=(535, 9)).astype("f4")})
+    write_pack(noisy, tmp_path)
+    stored = read_pack("emodb", folder=tmp_path)
+    assert stored.clips.equals(original.clips)
+    assert stored.clips["speaker"][0] == "03"
+    assert (np.abs(stored.X - noisy.X) <= np.ptp(noisy.X, axis=0) / 510 + 1e-6).all()
+
+
+def test_features_made_another_way_are_not_mixed_with_the_pack():
+    other = read_pack("tess")
+    other = replace(other, recipe=other.recipe | {"preprocessing": {"vad": "none"}})
+    with pytest.raises(SercompError, match="differ in their preprocessing"):
+        concatenate([read_pack("emodb"), other])
+    with pytest.raises(SercompError, match="differ in their layers"):
+        concatenate([read_pack("emodb"), read_pack("tess", [5])])
+
+
+def test_a_partial_corpus_cannot_replace_the_pack(tmp_path, monkeypatch):
+    (tmp_path / "emodb").mkdir()
+    (tmp_path / "emodb" / "03a01Fa.wav").touch()
+    monkeypatch.setenv("SERCOMP_DATA", str(tmp_path))
+    with pytest.raises(SercompError, match="holds 1 of the 535 clips"):
+        list(build_pack(["emodb"], tmp_path / "pack"))
+    assert not (tmp_path / "pack").exists()
+    assert len(load_features("emodb")) == 339
