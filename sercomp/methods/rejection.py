@@ -154,6 +154,7 @@ class RejectOption(ClassifierMixin, BaseEstimator):
 
     Attributes:
         threshold_: A `Threshold`. With ``sgr`` it may be unattainable, and then every clip is rejected.
+        calibration_rows_: The rows that `fit` held out to set it.
     """
 
     def __init__(
@@ -201,6 +202,7 @@ class RejectOption(ClassifierMixin, BaseEstimator):
         side = {"corpus": corpus, "speaker": speaker, "tuned_on": tuned_on, "votes": votes}
         offered = {name: np.asarray(values)[~held] for name, values in side.items() if values is not None}
         self.estimator_ = fit_with(clone(self.estimator), X[~held], y[~held], **offered)
+        self.calibration_rows_ = np.flatnonzero(held)
         return self.calibrate(X[held], y[held])
 
     def _check_settings(self, soft: bool) -> None:

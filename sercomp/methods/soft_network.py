@@ -6,12 +6,12 @@ from typing import Self
 import numpy as np
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.preprocessing import StandardScaler
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from sercomp.errors import SercompError
 from sercomp.methods.gram import balanced_weights
+from sercomp.methods.scaling import weighted_scaler
 
 
 class SoftLabelNetwork(ClassifierMixin, BaseEstimator):
@@ -55,7 +55,7 @@ class SoftLabelNetwork(ClassifierMixin, BaseEstimator):
             raise SercompError("The epochs, the batch size and each layer's width must be at least 1.")
         shares = np.eye(len(self.classes_))[codes] if votes is None else self._shares(votes, len(y))
         weights = balanced_weights(codes, corpus) * len(y)
-        self.scaler_ = StandardScaler().fit(X, sample_weight=weights)
+        self.scaler_ = weighted_scaler(X, weights)
         self.layers_ = self._train(self.scaler_.transform(X), shares * weights[:, None])
         return self
 
