@@ -4,15 +4,24 @@ from importlib import import_module
 from typing import Any
 
 _HOMES = {
+    "Augmenter": "audio.augment",
+    "CorpusAligner": "methods.alignment",
     "EncoderChoice": "features.encoder",
     "GeneralizationSelector": "methods.selection",
+    "InvariantNetwork": "methods.invariant",
     "LeastSquaresSVM": "methods.svm",
     "SercompError": "errors",
+    "TrainingPlan": "methods.plan",
     "evaluate": "evaluation.protocol",
+    "finetune": "tuning.finetune",
     "load_features": "features.load",
+    "load_model": "model.storage",
     "load_speech": "audio.speech",
     "make_method": "methods.registry",
+    "predict": "model.prediction",
     "read_corpus": "corpora.locate",
+    "save_model": "model.storage",
+    "train": "model.training",
     "write_report": "report.document",
 }
 __all__ = list(_HOMES)

@@ -13,6 +13,7 @@ A method asks for side information by naming it as a keyword of ``fit``:
 
 from typing import Any
 
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
@@ -41,8 +42,7 @@ def access_of(estimator: Any) -> str:
             raise unknown_name("access", declared, ACCESS_LEVELS)
         highest = max(highest, ACCESS_LEVELS.index(declared))
         for keyword, needed in _NEEDED_ACCESS.items():
-            undeclared = not hasattr(step, "access") and has_fit_parameter(step, keyword)
-            if undeclared:
+            if not hasattr(step, "access") and has_fit_parameter(step, keyword):
                 raise LeakError(f"{type(step).__name__} asks for {keyword}, so it must set access = {needed!r}.")
     return ACCESS_LEVELS[highest]
 
@@ -57,7 +57,9 @@ def fit_with(estimator: Any, X: Any, y: Any, **offered: Any) -> Any:
     }
     if "X_target" in offered and any(key.endswith("__X_target") for key in keywords):
         return _fit_in_turn(estimator, X, y, offered)
-    return estimator.fit(X, y, **keywords)
+    # Some libraries, skada among them, switch routing on for the whole process, and prefixed keywords then fail.
+    with config_context(enable_metadata_routing=False):
+        return estimator.fit(X, y, **keywords)
 
 
 def _fit_in_turn(pipeline: Pipeline, X: Any, y: Any, offered: dict[str, Any]) -> Pipeline:

@@ -15,6 +15,7 @@ METHODS = {
     "generalization-pso": "pipelines:generalization_pso",
     "corpus-zscore": "alignment:corpus_zscore",
     "coral": "alignment:coral",
+    "network": "invariant:plain_network",
     "dann": "invariant:dann",
     "dann-sources": "invariant:dann_sources",
     "mmd": "invariant:mmd",
@@ -25,6 +26,7 @@ METHODS = {
     "ensemble-selection": "ensemble:ensemble_selection",
     "adaptive-svm": "supervised:adaptive_svm",
     "incremental-svm": "supervised:incremental_svm",
+    "reject-option": "rejection:reject_option",
     "recommended": "recommended:recommended",
 }
 DEFAULT_METHODS = ("full", "standard-ga", "generalization-ga")
