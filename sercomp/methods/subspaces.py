@@ -1,0 +1,129 @@
+"""The library subspace methods that FSTSL is compared with. Each is tuned as it is: seven rehearsed candidates."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.decomposition import PCA
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from sercomp.errors import SercompError
+from sercomp.methods.gram import balanced_weights
+from sercomp.methods.rehearsal import classify, rehearsed_choice
+from sercomp.methods.svm import LeastSquaresSVM
+from sercomp.methods.validation import as_groups
+
+DIMENSIONS = (4, 8, 16, 32, 64, 128, 256)
+SHRINKAGES = (0.95, 0.9, 0.7, 0.5, 0.3, 0.1, 0.03)
+
+
+class _Subspace(ClassifierMixin, BaseEstimator, ABC):
+    """Standardise with the sources, project, and classify with the self-tuning SVM.
+
+    Attributes:
+        choice_: The candidate in use.
+    """
+
+    def __init__(self, candidates: Sequence[float] = DIMENSIONS, random_state: int | None = 0) -> None:
+        self.candidates = candidates
+        self.random_state = random_state
+
+    @abstractmethod
+    def _learn(self, X: np.ndarray, y: np.ndarray, target: Any, candidates: Sequence[Any]) -> Iterator[Any]:
+        """For each candidate, the projected sources and a function that projects target clips."""
+
+    def fit(
+        self, X: np.ndarray, y: np.ndarray, corpus: np.ndarray | None = None, speaker: np.ndarray | None = None
+    ) -> Self:
+        return self._fit(X, y, corpus, speaker, None)
+
+    def _fit(self, X: np.ndarray, y: np.ndarray, corpus: Any, speaker: Any, target: np.ndarray | None) -> Self:
+        X, y = validate_data(self, X, y, dtype=(np.float64, np.float32))
+        groups = as_groups(corpus, len(y))
+        self.scaler_ = StandardScaler().fit(X, sample_weight=balanced_weights(y, groups))
+        X, target = self.scaler_.transform(X), None if target is None else self.scaler_.transform(target)
+
+        def rehearse(train: np.ndarray, held: np.ndarray) -> Iterator[np.ndarray]:
+            for known, project in self._learn(X[train], y[train], X[held], self.candidates):
+                yield classify(known, y[train], groups[train], project(X[held]))
+
+        self.choice_, _ = rehearsed_choice(self.candidates, rehearse, y, groups, speaker, self.random_state)
+        ((known, self.project_),) = self._learn(X, y, target, [self.choice_])
+        self.svm_ = LeastSquaresSVM(random_state=self.random_state).fit(known, y, groups, speaker)
+        self.classes_ = self.svm_.classes_
+        return self
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        check_is_fitted(self)
+        return self.svm_.predict(self.project_(self.scaler_.transform(X)))
+
+
+class PrincipalSubspace(_Subspace):
+    """scikit-learn's PCA of the sources. The candidates are numbers of dimensions."""
+
+    def _learn(self, X: np.ndarray, y: np.ndarray, target: Any, candidates: Sequence[int]) -> Iterator[Any]:
+        pca = PCA(min(max(candidates), *X.shape), svd_solver="covariance_eigh").fit(X)
+        for n in candidates:
+            project = _Projection(pca.mean_, pca.components_[:n].T)
+            yield project(X), project
+
+
+class DiscriminantSubspace(_Subspace):
+    """scikit-learn's LDA of the sources. The candidates shrink the covariance towards its diagonal's mean."""
+
+    def __init__(self, candidates: Sequence[float] = SHRINKAGES, random_state: int | None = 0) -> None:
+        super().__init__(candidates, random_state)
+
+    def _learn(self, X: np.ndarray, y: np.ndarray, target: Any, candidates: Sequence[float]) -> Iterator[Any]:
+        n_dimensions = len(np.unique(y)) - 1
+        for shrinkage in candidates:
+            lda = LinearDiscriminantAnalysis("eigen", shrinkage).fit(X, y)
+            project = _Projection(np.zeros(X.shape[1], X.dtype), lda.scalings_[:, :n_dimensions])
+            yield project(X), project
+
+
+class AlignedSubspace(_Subspace):
+    """skada's subspace alignment, which turns the sources' principal axes onto the target's.
+
+    The candidates are numbers of dimensions. Every clip that it predicts is taken to be from the target.
+    """
+
+    access = "unlabelled"
+
+    def fit(
+        self,
+        X: np.ndarray,
+        y: np.ndarray,
+        corpus: np.ndarray | None = None,
+        speaker: np.ndarray | None = None,
+        X_target: np.ndarray | None = None,
+    ) -> Self:
+        if X_target is None:
+            raise SercompError("Subspace alignment adapts to a target. Pass its unlabelled clips to fit as X_target.")
+        return self._fit(X, y, corpus, speaker, X_target)
+
+    def _learn(self, X: np.ndarray, y: np.ndarray, target: Any, candidates: Sequence[int]) -> Iterator[Any]:
+        try:
+            from skada import SubspaceAlignmentAdapter
+        except ImportError as error:
+            raise SercompError("Subspace alignment needs skada. Install it with 'pip install skada'.") from error
+        adapter = SubspaceAlignmentAdapter(min(max(candidates), len(target), *X.shape), self.random_state)
+        adapter.fit(np.vstack([X, target]), sample_domain=np.repeat([1, -1], [len(X), len(target)]))
+        components, other = adapter.pca_source_.transform(X), adapter.pca_target_
+        # Principal axes are nested, so the largest fit holds all the smaller ones.
+        for n in candidates:
+            yield components[:, :n] @ adapter.M_[:n, :n], _Projection(other.mean_, other.components_[:n].T)
+
+
+@dataclass(frozen=True)
+class _Projection:
+    origin: np.ndarray
+    axes: np.ndarray
+
+    def __call__(self, X: np.ndarray) -> np.ndarray:
+        return (X - self.origin) @ self.axes
