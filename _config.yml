@@ -13,6 +13,8 @@ parse:
 html:
   home_page_in_navbar: true
 sphinx:
+  # Equations render with no network.
+  extra_extensions: [sphinx-mathjax-offline]
   config:
     bibtex_reference_style: author_year
     bibtex_default_style: plain
