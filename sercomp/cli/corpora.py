@@ -8,16 +8,19 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from sercomp.corpora.locate import clips_on_disk
     from sercomp.corpora.registry import CORPORA
+    from sercomp.errors import SercompError
     from sercomp.features.pack import PACKED_CORPORA
     from sercomp.folders import data_folder
 
     print(f"Audio is looked for in {data_folder()} (set SERCOMP_DATA to change that).")
     for name, corpus in CORPORA.items():
-        found, expected = len(clips_on_disk(name)), corpus.n_clips
-        audio = f"{found} of {expected} clips on disk" if expected else f"{found} clips on disk"
+        try:
+            clips, expected = corpus.survey(corpus.home)
+            audio = f"{len(clips)} of {expected} clips on disk"
+            advice = corpus.how_to_get() if len(clips) < expected else ""
+        except SercompError as error:
+            audio, advice = "no clips on disk", str(error) if corpus.home.is_dir() else corpus.how_to_get()
         print(f"\n{name}: {corpus.title}, {corpus.language}, {corpus.elicitation}; {corpus.licence}")
-        print(f"  {'features in the pack' if name in PACKED_CORPORA else 'needs audio'}; {audio}")
-        if found < (expected or 1):
-            print(f"  {corpus.how_to_get()}")
+        status = f"{'features in the pack' if name in PACKED_CORPORA else 'needs audio'}; {audio}"
+        print(*(f"  {line}" for line in (status, advice, corpus.note) if line), sep="\n")

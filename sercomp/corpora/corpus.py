@@ -6,14 +6,23 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from xml.etree.ElementTree import ParseError
 
 import pandas as pd
 
+from sercomp.corpora.origins import Origin
 from sercomp.corpora.table import clip_table
 from sercomp.errors import SercompError
+from sercomp.folders import data_folder
 
-AUDIO_SUFFIXES = frozenset({".wav", ".flac", ".aif", ".aiff", ".ogg", ".opus", ".mp3"})
-_LOSSLESS_SUFFIXES = frozenset({".wav", ".flac", ".aif", ".aiff"})
+_LOSSLESS_SUFFIXES = (".wav", ".flac", ".aif", ".aiff", ".caf", ".sph")
+_LOSSY_SUFFIXES = (".ogg", ".oga", ".opus", ".mp3", ".m4a", ".aac", ".wma", ".amr")
+_VIDEO_SUFFIXES = (".mp4", ".mov", ".mkv", ".webm", ".avi", ".3gp", ".flv")
+_BEST_FIRST = (*_LOSSLESS_SUFFIXES, *_LOSSY_SUFFIXES, *_VIDEO_SUFFIXES)
+AUDIO_SUFFIXES = frozenset(_BEST_FIRST)
+GENDERS = {"F": "female", "M": "male"}
+#: The emotion of a clip on which the raters did not agree.
+UNDECIDED = "undecided"
 
 
 @dataclass(frozen=True)
@@ -29,22 +38,52 @@ class Corpus:
     licence: str
     credit: str
     source: str
-    #: Yields a row per clip, with at least ``id``, ``path``, ``speaker`` and ``emotion``.
+    #: Yields a row per clip, with at least ``id``, ``path``, ``speaker`` and ``emotion``. The path is None
+    #: when the corpus's labels list a clip whose audio is missing.
     rows: Callable[[Path], Iterator[dict[str, Any]]]
+    #: Where ``sercomp download`` gets it, or None when it needs a signed licence.
+    origin: Origin | None = None
+    #: What its publisher asks of those who download it.
+    request: str = ""
+    #: The corpus whose folder and speakers this one shares.
+    part_of: str | None = None
+    #: What a reader of results must know about its labels or speakers.
+    note: str = ""
+
+    @property
+    def home(self) -> Path:
+        """Where its audio is looked for."""
+        return data_folder() / (self.part_of or self.name)
 
     def read(self, folder: str | Path) -> pd.DataFrame:
         """Return the table of the clips under ``folder``, sorted by id."""
+        return self.survey(folder)[0]
+
+    def survey(self, folder: str | Path) -> tuple[pd.DataFrame, int]:
+        """Return the table of the clips under ``folder``, and how many a complete copy has."""
         folder = Path(folder).expanduser().absolute()
         if not folder.is_dir():
             raise SercompError(f"There is no folder {folder}. {self.how_to_get()}")
-        rows = sorted(self.rows(folder), key=lambda row: row["id"])
+        listed: dict[str, dict[str, Any]] = {}
+        try:
+            for row in self.rows(folder):
+                listed.setdefault(row["id"], row)
+        except SercompError:
+            raise
+        except (KeyError, ValueError, ParseError) as error:
+            raise SercompError(
+                f"The label files under {folder} are not as in the {self.title} release "
+                f"({type(error).__name__}: {str(error).strip()}). Restore them, or list the clips in a manifest."
+            ) from error
+        rows = [listed[clip] for clip in sorted(listed) if listed[clip]["path"]]
         if not rows:
-            raise SercompError(f"No file under {folder} is named like a {self.title} clip. {self.how_to_get()}")
-        clips = clip_table(rows, self.name, people=self.name)
-        return clips.assign(language=self.language, elicitation=self.elicitation)
+            raise SercompError(f"Found no labelled {self.title} audio under {folder}. {self.how_to_get()}")
+        clips = clip_table(rows, self.name, people=self.part_of or self.name)
+        return clips.assign(language=self.language, elicitation=self.elicitation), self.n_clips or len(listed)
 
     def how_to_get(self) -> str:
-        return f"Get {self.title} from {self.source} and unpack it into $SERCOMP_DATA/{self.name}."
+        by_hand = f"{self.title} from {self.source} and unpack it into $SERCOMP_DATA/{self.home.name}."
+        return f"Run 'sercomp download {self.name}', or get {by_hand}" if self.origin else f"Get {by_hand}"
 
 
 def files_under(folder: Path) -> Iterator[Path]:
@@ -54,16 +93,38 @@ def files_under(folder: Path) -> Iterator[Path]:
         yield from (Path(parent, name) for name in sorted(names) if not name.startswith("."))
 
 
-def find_file(folder: Path, name: str) -> Path | None:
-    """The first file called ``name`` at any depth."""
-    return next((path for path in files_under(folder) if path.name.lower() == name.lower()), None)
+def matching_files(folder: Path, pattern: str) -> Iterator[tuple[Path, re.Match[str]]]:
+    """The files whose name matches ``pattern``. With slashes in it, the pattern covers their folders too."""
+    ending = _ending(pattern)
+    return ((path, match) for path in files_under(folder) if (match := ending.search(path.as_posix())))
+
+
+def find_file(folder: Path, *names: str) -> Path | None:
+    """The first file at any depth that has one of the names."""
+    wanted = {name.lower() for name in names}
+    return next((path for path in files_under(folder) if path.name.lower() in wanted), None)
+
+
+def require_file(folder: Path, *names: str) -> Path:
+    if (path := find_file(folder, *names)) is None:
+        raise SercompError(f"There is no {names[0]} under {folder}. It holds the labels; copy it from the release.")
+    return path
 
 
 def matching_audio(folder: Path, pattern: str) -> Iterator[tuple[Path, re.Match[str]]]:
-    """The audio files whose stem matches ``pattern``. Of several copies of a clip, one counts: a lossless one."""
+    """The same for audio, matched without its suffix. Of several copies of a clip, one counts: a lossless one."""
     audio = [path for path in files_under(folder) if path.suffix.lower() in AUDIO_SUFFIXES]
-    seen = set()
-    for path in sorted(audio, key=lambda path: path.suffix.lower() not in _LOSSLESS_SUFFIXES):
-        if path.stem not in seen and (match := re.fullmatch(pattern, path.stem)):
-            seen.add(path.stem)
+    ending, seen = _ending(pattern), set()
+    for path in sorted(audio, key=lambda path: _BEST_FIRST.index(path.suffix.lower())):
+        if (match := ending.search(path.as_posix().removesuffix(path.suffix))) and match[0] not in seen:
+            seen.add(match[0])
             yield path, match
+
+
+def audio_by_name(folder: Path) -> dict[str, Path]:
+    """The audio files by their stems, for readers that start from a list of labels."""
+    return {path.stem: path for path, _ in matching_audio(folder, "[^/]+")}
+
+
+def _ending(pattern: str) -> re.Pattern[str]:
+    return re.compile(f"/(?:{pattern})$")

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from sercomp.corpora.corpus import Corpus, find_file, matching_audio
+from sercomp.corpora.origins import GitHubCommit
 from sercomp.corpora.table import standard_emotion
 
 _VOTE_COLUMNS = {
@@ -69,4 +70,11 @@ CREMAD = Corpus(
     credit="Cao et al. (2014)",
     source="https://github.com/CheyneyComputerScience/CREMA-D",
     rows=_rows,
+    origin=GitHubCommit(
+        repository="CheyneyComputerScience/CREMA-D",
+        commit="1658cd342dff90010aa843eaeebd53610a08b1dc",
+        digest="392aecdd9b9f7778fc2733aeb89cb1e55e9c6952f049e710d884c449ab7cb585",
+        keep=r"AudioWAV/.+|VideoDemographics\.csv|processedResults/tabulatedVotes\.csv|LICENSE\.txt|README\.md",
+    ),
+    request="Its authors ask every user to register on the form that is linked there.",
 )

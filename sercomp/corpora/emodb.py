@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from sercomp.corpora.corpus import Corpus, find_file, matching_audio
+from sercomp.corpora.origins import Archive
 
 _EMOTIONS = {
     "W": "angry",
@@ -52,4 +53,5 @@ EMODB = Corpus(
     credit="Burkhardt et al. (2005)",
     source="https://zenodo.org/records/7447302",
     rows=_rows,
+    origin=Archive("https://zenodo.org/records/7447302/files/emodb.zip", "md5:9d21362dbc5676ef3ab4745d83ced0db"),
 )

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from sercomp.corpora.corpus import Corpus, find_file, matching_audio
+from sercomp.corpora.origins import GitHubCommit
 from sercomp.corpora.table import standard_emotion
 
 
@@ -43,4 +44,9 @@ NEMO = Corpus(
     credit="Christop (2024)",
     source="https://github.com/amu-cai/nEMO",
     rows=_rows,
+    origin=GitHubCommit(
+        repository="amu-cai/nEMO",
+        commit="66de9999a8f2f605eb5f64841790aa5cb0877782",
+        digest="d6f02da5d70fc43453c35b013ff881125a2ce186e8ef9edaa1f9f9e99d24504b",
+    ),
 )

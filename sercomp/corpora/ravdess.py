@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from sercomp.corpora.corpus import Corpus, matching_audio
+from sercomp.corpora.origins import Archive
 
 _EMOTIONS = ("neutral", "calm", "happy", "sad", "angry", "fearful", "disgusted", "surprised")
 
@@ -33,4 +34,7 @@ RAVDESS = Corpus(
     credit="Livingstone and Russo (2018)",
     source="https://zenodo.org/records/1188976",
     rows=_rows,
+    origin=Archive(
+        "https://zenodo.org/records/1188976/files/Audio_Speech_Actors_01-24.zip", "md5:bc696df654c87fed845eb13823edef8a"
+    ),
 )

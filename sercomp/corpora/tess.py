@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from sercomp.corpora.corpus import Corpus, matching_audio
+from sercomp.corpora.origins import Dataverse
 from sercomp.corpora.table import standard_emotion
 
 
@@ -32,4 +33,5 @@ TESS = Corpus(
     credit="Pichora-Fuller and Dupuis (2020)",
     source="https://doi.org/10.5683/SP2/E8H2MF",
     rows=_rows,
+    origin=Dataverse("https://borealisdata.ca", "10.5683/SP2/E8H2MF"),
 )

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from sercomp.corpora.corpus import Corpus, matching_audio
+from sercomp.corpora.origins import GitHubCommit
 
 _EMOTIONS = {"A": "angry", "H": "happy", "N": "neutral", "S": "sad"}
 
@@ -33,4 +34,9 @@ URDU = Corpus(
     credit="Latif et al. (2018)",
     source="https://github.com/siddiquelatif/URDU-Dataset",
     rows=_rows,
+    origin=GitHubCommit(
+        repository="siddiquelatif/URDU-Dataset",
+        commit="4b546d4e0fa36d1c86c53a281631b2ab7ce2fdec",
+        digest="32e7deb9cc76957f08750f5cb705c4357d94d383130dba53d11652fabeb334a2",
+    ),
 )
