@@ -1,5 +1,7 @@
 """Name the emotion in audio files. Long recordings come out as timed segments."""
 
+import atexit
+import gc
 import sys
 import tempfile
 from argparse import ArgumentParser, Namespace
@@ -30,6 +32,9 @@ def run(arguments: Namespace) -> None:
         raise SercompError("--risk sets its own threshold and does not survive adapting. Use only one of them.")
     if arguments.out:
         _require_replaceable(arguments.out)
+    # Torch and transformers load many lasting objects. Searching them for garbage is a sixth of a short run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     from sercomp.model.prediction import audio_files, predict
     from sercomp.model.storage import load_model
     from sercomp.report.tables import write_csv
@@ -51,11 +56,11 @@ def run(arguments: Namespace) -> None:
 
 def _require_replaceable(path: Path) -> None:
     """Only earlier predictions are replaced, because a slip of the hand could name a recording or a manifest."""
+    if path.exists() and not path.is_file():
+        raise SercompError(f"{path} is not a file. Give --out a name such as emotions.csv.")
     if path.exists() and path.stat().st_size:
         with path.open("rb") as file:
             if _HEADER not in file.readline(200):
                 raise SercompError(f"{path} exists and holds no earlier predictions. Choose another file.")
-    elif path.exists() and not path.is_file():
-        raise SercompError(f"{path} is not an ordinary file. Leave out --out to print the table.")
     path.parent.mkdir(parents=True, exist_ok=True)
     tempfile.TemporaryFile(dir=path.parent).close()

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from sercomp.cli._options import add_encoder_options, encoder_choice, names
+from sercomp.cli._options import add_encoder_options, add_scheduler_option, encoder_choice, names
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -16,6 +16,7 @@ def configure(parser: ArgumentParser) -> None:
     add_encoder_options(parser)
     parser.add_argument("--emotions", type=names, metavar="E,F", help="default: angry,happy,neutral,sad")
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="default: 0")
+    add_scheduler_option(parser)
     parser.add_argument("--out", type=Path, required=True, metavar="MODEL", help="a new folder")
     parser.add_argument("--overwrite", action="store_true", help="replace the model that is in that folder")
 
@@ -31,6 +32,7 @@ def run(arguments: Namespace) -> None:
         encoder=encoder_choice(arguments),
         emotions=arguments.emotions or FOUR_EMOTIONS,
         seed=arguments.seed,
+        scheduler=arguments.scheduler,
         out=arguments.out,
         overwrite=arguments.overwrite,
     )
@@ -38,5 +40,7 @@ def run(arguments: Namespace) -> None:
         licence = f"; {source['licence']}" if "licence" in source else ""
         print(f"{source['name']}: {source['clips']} clips, {source['speakers']} speakers{licence}")
     calibration = model.about["calibration"]["plain"]
-    print(f"Calibrated on {calibration['on']}, where UAR was {calibration['uar']:.1%}.")
+    print(
+        f"Classes: {', '.join(model.classes)}. Calibrated on {calibration['on']}, where UAR was {calibration['uar']:.1%}."
+    )
     print(*model.about["notes"], f"Wrote {arguments.out}", sep="\n")

@@ -1,6 +1,7 @@
 """A trained model, and its answers for clips whose features are known."""
 
 import hashlib
+import json
 import logging
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -136,12 +137,18 @@ class Model:
 
     def require_recipe(self, recipe: dict[str, Any], blocks: Iterable[str]) -> None:
         """Refuse features that were not made as the training features were."""
+        recipe = as_stored(recipe)
         differing = [key for key in self.recipe | recipe if self.recipe.get(key) != recipe.get(key)]
         if differing or not set(self.blocks) <= set(blocks):
             raise SercompError(
                 f"The model needs {', '.join(self.blocks)} of {self.encoder.name} as they were made in training, but "
                 f"these features differ in their {' and '.join(differing) or 'layers'}. Train the model again."
             )
+
+
+def as_stored(recipe: dict[str, Any]) -> dict[str, Any]:
+    """A recipe as it comes back from JSON, where tuples have become lists."""
+    return json.loads(json.dumps(recipe))
 
 
 def digests(texts: Iterable[str]) -> np.ndarray:

@@ -1,6 +1,7 @@
 """`predict`: name the emotion in recordings, with a row for every file whatever it holds."""
 
 import logging
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -61,7 +62,9 @@ def predict(
 
     answers = model.answer(features, min_confidence, adapt).set_axis(features.clips.index).reindex(table.index)
     answers["note"] = answers["note"].fillna(table["note"])
-    return table[["path", "start", "end"]].astype({"start": float, "end": float}).join(answers)
+    # A file's name need not be valid text, and a table's must.
+    names = [os.fsencode(path).decode(errors="backslashreplace") for path in table["path"]]
+    return table[["path", "start", "end"]].assign(path=names).join(answers)
 
 
 def audio_files(audio: str | Path | Sequence[str | Path]) -> list[Path]:
@@ -83,14 +86,14 @@ def _rows_of(path: Path) -> list[dict[str, Any]]:
     """A row for each stretch of speech, with an empty note, or else one row whose note says what is wrong."""
     rows = []
     try:
-        whole = {"path": str(path), "start": 0.0, "end": (seconds := duration(path)), "whole": True}
+        whole = {"path": path, "start": 0.0, "end": (seconds := duration(path)), "whole": True}
         if seconds <= LONGEST_SEGMENT_SECONDS:
             return [whole | {"note": "" if holds_speech(waveform_of(decode(path))) else NO_SPEECH}]
         for start, end in speech_segments(read_blocks(path)):
             rows.append(whole | {"start": start, "end": end, "whole": False, "note": ""})
         return rows or [whole | {"note": NO_SPEECH}]
     except AudioError as error:
-        return [*rows, {"path": str(path), "whole": True, "note": str(error)}]
+        return [*rows, {"path": path, "whole": True, "note": str(error)}]
 
 
 def _features(rows: pd.DataFrame, model: Model) -> tuple[FeatureSet, dict[int, str]]:

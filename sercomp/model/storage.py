@@ -30,6 +30,8 @@ def require_room(folder: Path, encoder: EncoderChoice, overwrite: bool) -> None:
     """Refuse, before any work is done, a model that could not be saved or whose saving would destroy something."""
     if Path(encoder.name).is_dir() and not (Path(encoder.name) / "model.safetensors").is_file():
         raise SercompError(f"A model holds no pickle, so the encoder {encoder.name} needs a model.safetensors.")
+    if folder.is_file():
+        raise SercompError(f"{folder} is a file, and a model is a folder. Choose a new name.")
     held = {path.name for path in folder.iterdir()} if folder.exists() else set()
     if held and not {_CARD, _ARRAYS} <= held <= {_CARD, _ARRAYS, _ENCODER}:
         raise SercompError(f"{folder} holds other things than a model. Choose a new folder.")

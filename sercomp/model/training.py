@@ -1,8 +1,7 @@
 """`train`: fit a method on the sources, and calibrate it on sources that it did not see."""
 
-import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from sercomp.cluster import on_cluster
 from sercomp.corpora.registry import CORPORA
 from sercomp.corpora.table import FOUR_EMOTIONS
 from sercomp.errors import SercompError
@@ -26,7 +26,7 @@ from sercomp.methods.registry import make_method
 from sercomp.methods.validation import Fold, validation_folds
 from sercomp.model.calibration import fit_temperature
 from sercomp.model.head import Head, linear_head
-from sercomp.model.model import Model, digests
+from sercomp.model.model import Model, as_stored, digests
 from sercomp.model.storage import require_room, save_model
 
 UNSEEN_CORPORA, UNSEEN_SPEAKERS = "left-out corpora", "held-out speakers"
@@ -40,6 +40,7 @@ def train(
     encoder: EncoderChoice | str = DEFAULT_ENCODER,
     emotions: Sequence[str] = FOUR_EMOTIONS,
     seed: int = 0,
+    scheduler: Any = None,
     out: str | Path | None = None,
     overwrite: bool = False,
 ) -> Model:
@@ -51,6 +52,7 @@ def train(
         encoder: A hub name or folder, or an `EncoderChoice`. For feature sets, the one that made them.
         emotions: The classes to learn.
         seed: Seeds the method and the choice of held-out speakers.
+        scheduler: A Dask scheduler's address, cluster or client, on which to extract features.
         out: A folder to save the model as.
         overwrite: Let ``out`` replace an earlier model.
     """
@@ -66,7 +68,8 @@ def train(
     if out is not None:
         require_room(Path(out), choice, overwrite)
 
-    features = without_duplicates(load_features(sources, choice, emotions))
+    with on_cluster(scheduler):
+        features = without_duplicates(load_features(sources, choice, emotions))
     corpus = features.column("corpus")
     zscored = replace(features, blocks={key: zscore_by_corpus(X, corpus) for key, X in features.blocks.items()})
     plain, adapted = map(Trainer(name, estimator, seed).fit_and_calibrate, (features, zscored))
@@ -74,7 +77,7 @@ def train(
         classes=tuple(np.unique(features.y).tolist()),
         encoder=_pinned(choice, features),
         blocks={key: X.shape[1] for key, X in features.blocks.items()},
-        recipe=json.loads(json.dumps(features.recipe)),
+        recipe=as_stored(features.recipe),
         heads={"plain": plain[0], "adapted": adapted[0]},
         seen={column: np.unique(digests(features.column(column))) for column in ("fingerprint", "person")},
         about={
@@ -83,7 +86,7 @@ def train(
             "seed": seed,
             "sources": [_source_card(features, source) for source in features.corpora],
             "calibration": {"plain": plain[1], "adapted": adapted[1]},
-            "notes": [*features.notes, *_unlearnt(features, emotions)],
+            "notes": [*features.notes, *_cautions(features, emotions)],
         },
     )
     if out is not None:
@@ -164,6 +167,8 @@ def _source_card(features: FeatureSet, name: str) -> dict[str, Any]:
     return {"name": name, "clips": len(clips), "speakers": clips["person"].nunique(), **terms}
 
 
-def _unlearnt(features: FeatureSet, emotions: Sequence[str]) -> list[str]:
-    absent = [emotion for emotion in emotions if emotion not in features.y]
-    return [f"The sources have no {' or '.join(absent)} clips, so the model never gives that answer."] if absent else []
+def _cautions(features: FeatureSet, emotions: Sequence[str]) -> Iterator[str]:
+    if absent := [emotion for emotion in emotions if emotion not in features.y]:
+        yield f"The sources have no {' or '.join(absent)} clips, so the model never gives that answer."
+    if tuned_on(features).any():
+        yield "The encoder was fine-tuned on sources that also calibrate, so expect overconfidence on other corpora."

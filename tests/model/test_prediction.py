@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import sys
 
 import numpy as np
 import pandas as pd
@@ -71,6 +72,14 @@ def test_segments_get_the_answers_of_their_clips(home, voices, write):
     assert list(table["emotion"]) == list(alone["emotion"])
     assert table["start"][1] == pytest.approx(13 + alone["end"][0], abs=0.35)
     np.testing.assert_allclose(table[list(FOUR_EMOTIONS)], alone[list(FOUR_EMOTIONS)], atol=0.1)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+def test_a_name_that_is_not_text_costs_nothing(home, voices, write, tmp_path):
+    write("in/a.wav", voices[0]).rename(tmp_path / "in" / os.fsdecode(b"caf\xe9.wav"))
+    table = predict(tmp_path / "in", home / "model")
+    assert table["path"][0].endswith(r"caf\xe9.wav")
+    assert table["emotion"].notna().all()
 
 
 def test_nothing_to_read_is_refused(home, tmp_path):

@@ -75,6 +75,8 @@ def test_other_files_are_never_replaced(model, folder):
     before = contents(folder)
     with pytest.raises(SercompError, match="other things"):
         save_model(model, folder, overwrite=True)
+    with pytest.raises(SercompError, match="is a file"):
+        save_model(model, folder / "thesis.txt", overwrite=True)
     assert contents(folder) == before
 
 

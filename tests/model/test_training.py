@@ -67,6 +67,14 @@ def test_an_emotion_that_no_source_has_is_noted(toy):
     assert "no sad clips" in model.about["notes"][-1]
 
 
+def test_speakers_that_tuned_the_encoder_do_not_calibrate(toy):
+    tuned = replace(toy, clips=toy.clips.assign(tuned_on=toy.clips["corpus"] != "d"))
+    about, unseen = train(tuned).about, toy.where(corpus="d")
+    answers = train(toy.where(corpus=["a", "b", "c"])).answer(unseen)
+    assert about["calibration"]["plain"]["uar"] == pytest.approx(np.mean(answers["emotion"] == unseen.y))
+    assert "fine-tuned" in about["notes"][-1]
+
+
 def test_one_speaker_cannot_be_calibrated(toy):
     with pytest.raises(SercompError, match="two speakers"):
         train(toy.where(speaker="s0"))
