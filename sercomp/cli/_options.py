@@ -1,14 +1,21 @@
 """Options that several commands share."""
 
+import os
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING
+
+from sercomp.errors import SercompError
 
 if TYPE_CHECKING:
     from sercomp.features.encoder import EncoderChoice
 
 
 def names(text: str) -> list[str]:
-    """A comma-separated list."""
+    """A comma-separated list, or one existing file whose name holds a comma."""
+    if "," in text and os.path.isfile(text):  # noqa: PTH113  (Path.is_file fails on a list too long for a name)
+        return [text]
     return [name.strip() for name in text.split(",") if name.strip()]
 
 
@@ -27,3 +34,15 @@ def encoder_choice(arguments: Namespace) -> "EncoderChoice":
     from sercomp.features.encoder import DEFAULT_ENCODER, EncoderChoice
 
     return EncoderChoice(arguments.encoder or DEFAULT_ENCODER, arguments.layers, arguments.pooling, arguments.device)
+
+
+def add_scheduler_option(parser: ArgumentParser) -> None:
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask scheduler (default: local cores)")
+
+
+def require_inputs_kept(inputs: Iterable[str | Path], outputs: Iterable[Path]) -> None:
+    """Refuse to write over a file that the command reads."""
+    written = {path.resolve() for path in outputs}
+    for name in inputs:
+        if Path(name).resolve() in written:
+            raise SercompError(f"The output would overwrite {name}. Give --out another place.")

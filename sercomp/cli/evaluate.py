@@ -3,9 +3,12 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from sercomp.cli._options import add_encoder_options, encoder_choice, names
+from sercomp.cli._options import add_encoder_options, add_scheduler_option, encoder_choice, names, require_inputs_kept
+from sercomp.errors import unknown_name
 from sercomp.evaluation.scenarios import SCENARIOS
 from sercomp.methods.registry import DEFAULT_METHODS, METHODS
+
+_NOTES_SHOWN = 20
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -20,18 +23,29 @@ def configure(parser: ArgumentParser) -> None:
         help=f"of {', '.join(METHODS)} (default: {','.join(DEFAULT_METHODS)})",
     )
     add_encoder_options(parser)
+    parser.add_argument("--emotions", type=names, metavar="E,F", help="default: angry,happy,neutral,sad")
     parser.add_argument("--seeds", type=int, default=5, metavar="N", help="repeats of each run (default: 5)")
     parser.add_argument("--budget", type=int, default=100, metavar="N", help="target labels (default: 100)")
     parser.add_argument("--benchmark-only", action="store_true", help="test on the benchmark clips alone")
     parser.add_argument("--jobs", type=int, default=-1, metavar="N", help="processes (default: one per core)")
+    add_scheduler_option(parser)
+    parser.add_argument("--fresh", action="store_true", help="run again what was finished before")
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="folder for tables and report")
 
 
 def run(arguments: Namespace) -> None:
+    from sercomp.corpora.table import EMOTIONS, FOUR_EMOTIONS, standard_emotion
     from sercomp.evaluation.protocol import evaluate
     from sercomp.report.document import write_report
     from sercomp.report.tables import readable
 
+    emotions = []
+    for word in arguments.emotions or FOUR_EMOTIONS:
+        if (emotion := standard_emotion(word)) is None:
+            raise unknown_name("emotion", word, EMOTIONS)
+        emotions.append(emotion)
+    corpora = [*(arguments.sources or ()), *(arguments.targets or ())]
+    require_inputs_kept(corpora, [arguments.out / "results.csv", arguments.out / "predictions.csv"])
     # Made first, so that a folder that cannot be written costs no work.
     arguments.out.mkdir(parents=True, exist_ok=True)
     evaluation = evaluate(
@@ -43,7 +57,13 @@ def run(arguments: Namespace) -> None:
         seeds=arguments.seeds,
         budget=arguments.budget,
         benchmark_only=arguments.benchmark_only,
+        emotions=emotions,
         jobs=arguments.jobs,
+        scheduler=arguments.scheduler,
+        resume=not arguments.fresh,
     )
     report = write_report(evaluation, arguments.out)
-    print(readable(evaluation.summary()).to_string(index=False), *evaluation.notes, f"Wrote {report}", sep="\n")
+    notes = list(evaluation.notes)
+    if len(notes) > _NOTES_SHOWN:
+        notes[_NOTES_SHOWN:] = [f"The report has {len(notes) - _NOTES_SHOWN} more notes."]
+    print(readable(evaluation.summary()).to_string(index=False), *notes, f"Wrote {report}", sep="\n")

@@ -16,10 +16,10 @@ Stretch = tuple[str, float, float]
 
 _OTHER_SPELLINGS = {
     "angry": ("anger", "ang"),
-    "happy": ("happiness", "hap", "joy"),
-    "neutral": ("neu",),
+    "happy": ("happiness", "hap", "joy", "joyful"),
+    "neutral": ("neu", "neut", "neutrality"),
     "sad": ("sadness",),
-    "fearful": ("fear", "fea"),
+    "fearful": ("fear", "fea", "afraid", "scared"),
     "disgusted": ("disgust", "dis"),
     "surprised": ("surprise", "sur"),
     "bored": ("boredom",),
@@ -31,7 +31,7 @@ _VOCABULARY = {emotion: emotion for emotion in EMOTIONS} | {
 
 def standard_emotion(label: str) -> str | None:
     """The vocabulary's word for a label such as ``Anger`` or ``ang``, or None when it has none."""
-    return _VOCABULARY.get(label.strip().lower())
+    return _VOCABULARY.get(label.strip().lower().removesuffix("."))
 
 
 def clip_table(rows: Iterable[Mapping[str, Any]] | pd.DataFrame, corpus: str, people: str) -> pd.DataFrame:

@@ -1,16 +1,96 @@
-"""Run the cells of an experiment on the local cores."""
+"""Run the cells of an experiment on the local cores or on a cluster, and keep each as it finishes."""
 
-from collections.abc import Sequence
+import logging
+import pickle
+import threading
+from collections.abc import Generator, Mapping, Sequence
+from contextlib import closing
+from functools import cache
+from typing import Any
 
 import joblib
+from joblib.externals.loky.process_executor import TerminatedWorkerError
+from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
+from sercomp.cluster import active_client
+from sercomp.errors import SercompError
+from sercomp.evaluation.cells import CellStore, read_cell, write_cell
+from sercomp.evaluation.code_version import code_version, is_edited
 from sercomp.evaluation.trial import Outcome, Trial, run_trial
+from sercomp.features.featureset import FeatureSet
+
+log = logging.getLogger(__name__)
+Finished = Generator[tuple[int, list[Outcome]], None, None]
+#: Methods seed generators that belong to the whole process, so a worker's threads take turns.
+_turn = threading.Lock()
 
 
-def run_grid(trials: Sequence[Trial], jobs: int = -1) -> list[Outcome]:
-    """Return the outcomes of all trials, in order."""
-    parallel = joblib.Parallel(min(joblib.effective_n_jobs(jobs), len(trials)), return_as="generator")
-    finished = parallel(joblib.delayed(run_trial)(trial) for trial in trials)
-    progress = tqdm(finished, "evaluate", len(trials), unit="run", leave=False, disable=None)
-    return [outcome for outcomes in progress for outcome in outcomes]
+def run_grid(trials: Sequence[Trial], jobs: int = -1, resume: bool = True) -> list[Outcome]:
+    """Return the outcomes of all trials, in order. With ``resume``, cells that were kept are not run again."""
+    store = CellStore()
+    paths = [store.path_of(trial) for trial in trials]
+    done = {cell: kept for cell, path in enumerate(paths) if resume and (kept := read_cell(path))}
+    if done:
+        log.info(f"{len(done)} of the {len(trials)} runs were finished before.")
+    if waiting := {cell: trial for cell, trial in enumerate(trials) if cell not in done}:
+        client = active_client()
+        with closing(_on_cores(waiting, jobs) if client is None else _on_workers(waiting, client)) as finished:
+            progress = tqdm(finished, "evaluate", len(trials), initial=len(done), unit="run", leave=False, disable=None)
+            for cell, outcomes in progress:
+                write_cell(paths[cell], outcomes)
+                done[cell] = outcomes
+    return [outcome for cell in sorted(done) for outcome in done[cell]]
+
+
+def _run_cell(cell: int, trial: Trial) -> tuple[int, list[Outcome]]:
+    # One thread, because the number of threads changes the last bits of a sum, and so a search's path.
+    with threadpool_limits(1):
+        return cell, run_trial(trial)
+
+
+def _on_cores(trials: Mapping[int, Trial], jobs: int) -> Finished:
+    n_processes = min(joblib.effective_n_jobs(jobs), len(trials))
+    parallel = joblib.Parallel(n_processes, return_as="generator_unordered", batch_size=1)
+    try:
+        yield from parallel(joblib.delayed(_run_cell)(cell, trial) for cell, trial in trials.items())
+    except TerminatedWorkerError as error:
+        raise SercompError(
+            "A process was killed, most likely for want of memory. Run again with fewer jobs; finished runs are kept."
+        ) from error
+
+
+def _on_workers(trials: Mapping[int, Trial], client: Any) -> Finished:
+    """Each feature set is one task, which all the cells that use it depend on, so it is sent once."""
+    import cloudpickle
+    from distributed import as_completed
+
+    # Sent as bytes, so that the scheduler need not import the user's method.
+    @cache
+    def sent(features: FeatureSet) -> Any:
+        return client.submit(pickle.loads, pickle.dumps(features), pure=False)
+
+    running = []
+    for cell, trial in trials.items():
+        settings = {name: value for name, value in vars(trial).items() if name not in ("sources", "targets")}
+        data = map(sent, (trial.sources, *trial.targets))
+        running.append(
+            client.submit(_run_on_worker, code_version(), cell, cloudpickle.dumps(settings), *data, pure=False)
+        )
+    try:
+        yield from (future.result() for future in as_completed(running, loop=client.loop))
+    finally:
+        for future in running:
+            future.release()
+
+
+def _run_on_worker(
+    code: str, cell: int, settings: bytes, sources: FeatureSet, *targets: FeatureSet
+) -> tuple[int, list[Outcome]]:
+    if code != code_version() or is_edited():
+        raise SercompError(
+            "A Dask worker runs another sercomp, Python or library version than this program, or its code changed "
+            "after it started. Install the same ones, then restart both."
+        )
+    with _turn:
+        return _run_cell(cell, Trial(sources, targets, **pickle.loads(settings)))

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from sercomp.cluster import on_cluster
 from sercomp.corpora.locate import is_on_disk
 from sercomp.corpora.registry import CORPORA
 from sercomp.corpora.table import FOUR_EMOTIONS
@@ -39,6 +40,8 @@ def evaluate(
     benchmark_only: bool = False,
     measure_gap: bool = True,
     jobs: int = -1,
+    scheduler: Any = None,
+    resume: bool = True,
 ) -> Evaluation:
     """Train each method on the sources and test it on each target.
 
@@ -56,16 +59,21 @@ def evaluate(
         benchmark_only: Test only on the benchmark clips of packed targets.
         measure_gap: Fit each method a second time, for the intra-corpus score and the generalization gap.
         jobs: Processes to use; -1 is one per core.
+        scheduler: A Dask scheduler's address, cluster or client, on which to extract and run instead.
+        resume: Reuse the runs that were finished before with the same data, settings and code.
     """
     if seeds < 1 or budget < 1:
         raise SercompError("The number of seeds and the budget must each be at least 1.")
+    if jobs == 0:
+        raise SercompError("The number of jobs must be at least 1, or -1 for one per core.")
     estimators = _estimators(methods)
     controls = _controls(estimators)
     needs_labels = "labelled" in {access_of(estimator) for estimator in estimators.values()}
     plan, notes = _plan(sources, targets, scenario, features)
     specs = list(dict.fromkeys(spec for sides in plan for side in sides for spec in side))
     found = [_look_up(spec, features) for spec in specs]
-    loaded = dict(zip(specs, load_each(found, encoder, emotions), strict=True))
+    with on_cluster(scheduler):
+        loaded = dict(zip(specs, load_each(found, encoder, emotions), strict=True))
 
     trials = []
     for source_specs, target_specs in plan:
@@ -85,7 +93,8 @@ def evaluate(
             if name not in controls.values()
         ]
 
-    outcomes = run_grid(trials, jobs)
+    with on_cluster(scheduler):
+        outcomes = run_grid(trials, jobs, resume)
     settings = {
         "encoder": "given features" if features else getattr(encoder, "name", encoder),
         "blocks": list(training.blocks),

@@ -16,7 +16,7 @@ import torch
 from tqdm import tqdm
 
 from sercomp.audio.decode import decode
-from sercomp.audio.speech import PREPROCESSING, keep_speech, load_detector
+from sercomp.audio.speech import PREPROCESSING, keep_speech, load_detector, waveform_of
 from sercomp.cluster import active_client
 from sercomp.corpora.table import Stretch, stretches
 from sercomp.errors import AudioError, SercompError
@@ -86,7 +86,7 @@ def extract_each(clips: pd.DataFrame, encoder: Encoder) -> Iterator[tuple[str, V
                 fingerprint = recording.fingerprint()
                 vectors = cache.get(fingerprint)
                 if not vectors.keys() >= set(encoder.blocks):
-                    vectors = encode(recording.resampled())
+                    vectors = encode(waveform_of(recording))
                     cache.put(fingerprint, vectors)
                 return fingerprint, vectors
             except AudioError as error:

@@ -1,5 +1,6 @@
 """Tables for people to read, and CSV files that are safe to open in a spreadsheet."""
 
+import re
 from pathlib import Path
 
 import pandas as pd
@@ -9,6 +10,8 @@ from sercomp.folders import replacing
 _SCORES = {"uar": "UAR %", "macro_f1": "macro-F1 %", "intra_uar": "intra UAR %", "accuracy": "accuracy %"}
 _DIFFERENCES = {"difference": "difference", "gap": "gap"}
 _MISSING = "–"
+#: Also after a semicolon, tab or line end, where a spreadsheet with another delimiter would begin a cell.
+_FORMULA_START = re.compile(r'(^|[;\t\n])(?=[\s"]*[=+\-@])')
 
 
 def readable(table: pd.DataFrame) -> pd.DataFrame:
@@ -23,7 +26,7 @@ def readable(table: pd.DataFrame) -> pd.DataFrame:
             ends = zip(100 * column, 100 * table["high"], strict=True)
             shown["95% interval"] = [_MISSING if pd.isna(a) else f"{a:{sign}.1f} to {b:{sign}.1f}" for a, b in ends]
         elif name == "n_features":
-            shown["features"] = column.round().astype(int)
+            shown["features"] = column.map("{:.0f}".format).where(column.notna(), _MISSING)
         elif name == "note":
             if column.fillna("").any():
                 shown[name] = column.fillna("")
@@ -40,9 +43,15 @@ def table_html(table: pd.DataFrame) -> str:
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:
     """Write a table whole or not at all. Text that a spreadsheet would run gets a leading apostrophe."""
-    text = table.select_dtypes(["object", "string"])
-    guarded = {
-        name: column.astype("str").str.replace(r"^([=+\-@\t\r])", r"'\1", regex=True) for name, column in text.items()
-    }
+    texts = table.select_dtypes(["object", "string", "category"])
+    guarded = table.copy()
+    for name, column in texts.items():
+        guarded[name] = column.astype(object).map({value: _inert(value) for value in column.dropna().unique()})
+    text = guarded.rename(columns=_inert).to_csv(index=False, lineterminator="\n")
     with replacing(path) as scratch:
-        table.assign(**guarded).to_csv(scratch, index=False)
+        # Excel needs the byte-order mark to read accents, and other programs do best without it.
+        scratch.write_bytes(text.encode("utf-8" if text.isascii() else "utf-8-sig", "backslashreplace"))
+
+
+def _inert(value: object) -> object:
+    return _FORMULA_START.sub(r"\1'", value.replace("\r", "\n")) if isinstance(value, str) else value
