@@ -14,6 +14,8 @@ from sercomp.methods.plan import ALIGNING_LOSSES, TrainingPlan
 
 #: Kernel widths, as multiples of the mean squared distance in the batch.
 BANDWIDTHS = (0.25, 0.5, 1.0, 2.0, 4.0)
+#: On the adversary's squared weights. One that is free to become certain passes no gradient back.
+ADVERSARY_PENALTY = 0.05
 _HEAD_WIDTH = 128
 _COLUMN_PREDICTED = {"dann": "corpus", "gender": "gender", "speaker": "person"}
 
@@ -94,12 +96,15 @@ class Objective(nn.Module):
             return emotion_loss, parts
         rising = plan.strength * ganin_schedule(progress)
         if plan.auxiliary == "dann":
-            weight, loss = 1.0, self._head_loss(reverse_gradient(features, rising), rows)
+            loss = self._head_loss(reverse_gradient(features, rising), rows)
+            added = loss + ADVERSARY_PENALTY * sum(weight.square().sum() for weight in self.auxiliary_head.parameters())
         elif plan.auxiliary in ALIGNING_LOSSES:
-            weight, loss = rising, self._discrepancy(features, rows, scores)
+            loss = self._discrepancy(features, rows, scores)
+            added = rising * loss
         else:
-            weight, loss = plan.strength, self._head_loss(features, rows)
-        return emotion_loss + weight * loss, parts | {"auxiliary_loss": loss.item()}
+            loss = self._head_loss(features, rows)
+            added = plan.strength * loss
+        return emotion_loss + added, parts | {"auxiliary_loss": loss.item()}
 
     def _head_loss(self, features: Tensor, rows: np.ndarray) -> Tensor:
         """Cross-entropy in which each group in the batch counts equally, and an unknown one not at all."""

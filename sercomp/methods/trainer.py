@@ -76,9 +76,9 @@ class Trainer:
             for role, own in rows.items()
             if len(own)
         }
-        self._optimiser = torch.optim.Adam(
-            [{"params": list(weights.values())}, {"params": self.objective.parameters()}], fused=True
-        )
+        groups = [{"params": list(weights.values())}, {"params": list(self.objective.parameters())}]
+        # No momentum: with it, DANN's extractor overshoots its adversary until the corpus is all that it encodes.
+        self._optimiser = torch.optim.Adam(groups, betas=(0.0, 0.999), fused=True)
         self._weights = weights | dict(self.objective.named_parameters("objective"))
         on_cuda = self._device.type == "cuda"
         self._mixed = on_cuda if plan.mixed_precision is None else plan.mixed_precision

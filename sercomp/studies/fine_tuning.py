@@ -1,0 +1,127 @@
+"""Whisper-tiny cut to layer 2, on the benchmark clips of the three named scenarios: frozen, fine-tuned, fine-tuned
+with augmentation, and with augmentation and DANN on the unlabelled targets. One fine-tuning seed; 60 steps of 16
+two-second crops at a peak rate of 0.0002, all set before any run. Noises and rooms come from the folders
+SERCOMP_NOISE and SERCOMP_ROOMS, or are generated; the last two fifths of each, by name, are kept out of training.
+The self-tuning SVM classifies each encoder's features, and the searches run on the augmented encoder's with five seeds.
+"""
+
+import hashlib
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+import joblib
+import pandas as pd
+
+from sercomp.audio.augment import Augmenter, read_sounds
+from sercomp.corpora.table import FOUR_EMOTIONS
+from sercomp.evaluation.protocol import evaluate
+from sercomp.evaluation.results import MEAN, Evaluation
+from sercomp.evaluation.scenarios import ACTED, SCENARIOS, Transfer
+from sercomp.features.encoder import EncoderChoice
+from sercomp.features.featureset import FeatureSet, concatenate
+from sercomp.features.load import read_clips
+from sercomp.features.registry import open_encoder
+from sercomp.folders import cache_folder
+from sercomp.methods.plan import TrainingPlan
+from sercomp.tuning.finetune import finetune
+from sercomp.tuning.folder import HISTORY, finished_run
+from sercomp.tuning.store import SpeechStore
+
+ENCODER = "openai/whisper-tiny"
+PLAN = TrainingPlan(steps=60, learning_rate=2e-4, check_every=15, stopping_clips=80)
+CROP_SECONDS = 2.0
+NAMED_SCENARIOS = ("cross-language", "cross-condition", "cross-studio")
+VARIANTS = ("fine-tuned", "augmented", "augmented-dann")
+_TRAINING_SHARE_OF_SOUNDS = 0.6
+
+
+def training_augmenter() -> Augmenter:
+    """Augments with the first three fifths of the noises and rooms, which leaves the rest for tests of robustness."""
+    folders = os.environ.get("SERCOMP_NOISE"), os.environ.get("SERCOMP_ROOMS")
+    noises, rooms = (read_sounds(folder) if folder else [] for folder in folders)
+    return Augmenter(*(sounds[: round(_TRAINING_SHARE_OF_SOUNDS * len(sounds))] for sounds in (noises, rooms)))
+
+
+def tuned_folder(transfer: Transfer, variant: str) -> Path:
+    """The folder of one of the study's encoders, which is fine-tuned first if the cache lacks it."""
+    augmenter = None if variant == "fine-tuned" else training_augmenter()
+    plan, unlabelled = (replace(PLAN, auxiliary="dann"), transfer.targets) if "dann" in variant else (PLAN, ())
+    settings = repr([ENCODER, transfer, plan, CROP_SECONDS, augmenter and augmenter.describe()])
+    folder = cache_folder() / "fine-tuning" / f"{variant}-{hashlib.sha256(settings.encode()).hexdigest()[:12]}"
+    if not finished_run(folder):
+        options = {"benchmark_only": True, "crop_seconds": CROP_SECONDS}
+        finetune(transfer.sources, folder, ENCODER, plan, augmenter=augmenter, unlabelled=unlabelled, **options)
+    return folder
+
+
+def _features(stored: FeatureSet, transfer: Transfer | None, variant: str) -> FeatureSet:
+    folder = tuned_folder(transfer, variant) if transfer else None
+    with closing(SpeechStore()) as store:
+        wanted = stored.where(corpus=[*transfer.sources, *transfer.targets]) if transfer else stored
+        features = store.features(wanted, open_encoder(EncoderChoice(str(folder or ENCODER))))
+    record = finished_run(folder) if folder else None
+    return record.mark(features) if record else features
+
+
+def _evaluate(transfer: Transfer, features: FeatureSet, methods: Mapping[str, str]) -> Evaluation:
+    return evaluate(transfer.sources, transfer.targets, methods, features=features)
+
+
+def _joined(parts: list[Evaluation]) -> Evaluation:
+    results, predictions = (pd.concat([getattr(part, name) for part in parts]) for name in ("results", "predictions"))
+    return Evaluation(results, predictions, (), {})
+
+
+def _by_scenario(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """One table, in which a scenario with a lone target also has its rows for the mean."""
+    whole = {
+        name: table if MEAN in set(table["target"]) else pd.concat([table, table.assign(target=MEAN)])
+        for name, table in tables.items()
+    }
+    return pd.concat(whole, names=["scenario"]).reset_index("scenario")
+
+
+def run() -> Iterator[tuple[str, pd.DataFrame]]:
+    with closing(SpeechStore()) as store:
+        stored = concatenate([store.add(read_clips(name, FOUR_EMOTIONS, True)) for name in (*ACTED, "urdu")])
+    scenario_of = {transfer: name for name in NAMED_SCENARIOS for transfer in SCENARIOS[name]}
+    jobs = [*((transfer, variant) for transfer in scenario_of for variant in VARIANTS[::-1]), (None, "frozen")]
+    # A process to a core: clips are too small for torch to share one between cores well.
+    features = dict(
+        zip(jobs, joblib.Parallel(-1)(joblib.delayed(_features)(stored, *job) for job in jobs), strict=True)
+    )
+
+    histories = {
+        (scenario, "+".join(transfer.targets), variant): pd.read_csv(tuned_folder(transfer, variant) / HISTORY)
+        for transfer, scenario in scenario_of.items()
+        for variant in VARIANTS
+    }
+    names = ["scenario", "targets", "method"]
+    yield "fine-tuning-history", pd.concat(histories, names=names).reset_index(names).round(3)
+
+    encoders: dict[str, list[Evaluation]] = {name: [] for name in NAMED_SCENARIOS}
+    selections: dict[str, list[Evaluation]] = {name: [] for name in NAMED_SCENARIOS}
+    for transfer, scenario in scenario_of.items():
+        tuned = features[transfer, "augmented"]
+        # The frozen encoder takes the tuned ones' marks, so that all are scored on the same source speakers.
+        frozen = replace(features[None, "frozen"].where(corpus=tuned.corpora), clips=tuned.clips)
+        own = [_evaluate(transfer, features[transfer, variant], {variant: "full"}) for variant in VARIANTS]
+        encoders[scenario] += [_evaluate(transfer, frozen, {"frozen": "full", "frozen-zscore": "corpus-zscore"}), *own]
+        paper = {name: name for name in ("full", "standard-ga", "generalization-ga")}
+        selections[scenario] += [_evaluate(transfer, tuned, paper), own[-1]]
+
+    joined = {name: _joined(parts) for name, parts in encoders.items()}
+    # The five repeats redraw only the intra-corpus speakers, so they support no verdict on fine-tuning.
+    summaries = _by_scenario({name: evaluation.summary() for name, evaluation in joined.items()})
+    yield "fine-tuning", summaries.assign(seeds=1)
+    paired = _by_scenario({name: evaluation.compare("frozen") for name, evaluation in joined.items()})
+    yield "fine-tuning-paired", paired.drop(columns="verdict").assign(seeds=1)
+
+    joined = {name: _joined(parts) for name, parts in selections.items()}
+    yield "fine-tuning-selection", _by_scenario({name: evaluation.summary() for name, evaluation in joined.items()})
+    paired = _by_scenario({name: evaluation.compare("full") for name, evaluation in joined.items()})
+    is_dann = paired["method"] == VARIANTS[-1]
+    yield "fine-tuning-selection-paired", paired.assign(verdict=paired["verdict"].mask(is_dann, "too few seeds"))
