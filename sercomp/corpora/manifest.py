@@ -50,7 +50,7 @@ def read_manifest(path: str | Path) -> pd.DataFrame:
     for column in rows.filter(["speaker", *_DESCRIPTIVE]):
         rows[column] = rows[column].str.normalize("NFKC")
     names = _file_names(path, rows["path"])
-    speakers, people = _speakers(path, rows["speaker"])
+    speakers = _speakers(path, rows["speaker"])
     clips = rows.filter(["emotion", *_DESCRIPTIVE]).replace("", None).assign(id=names, speaker=speakers)
     clips["path"] = [os.path.join(path.parent, name) for name in names.tolist()]  # noqa: PTH118  (ten times faster)
     if "gender" in clips:
@@ -60,8 +60,15 @@ def read_manifest(path: str | Path) -> pd.DataFrame:
         spans = [_span(start, end) for start, end in zip(times["start"].fillna(0), times["end"], strict=True)]
         clips = clips.assign(id=names + pd.Series(spans, rows.index), **times)
     refuse_first(path, clips["id"], clips["id"].duplicated(), "{} is listed twice.")
-    # All manifests share one prefix, so that a speaker who is named in two of them is one person.
-    return clip_table(clips, path.stem, people="manifest").assign(person=("manifest/" + people).to_numpy())
+    return clip_table(clips, path.stem, people="manifest").assign(person=people_of(speakers).to_numpy())
+
+
+def people_of(speakers: pd.Series) -> pd.Series:
+    """The ``person`` of each speaker in a user's own corpus, which outlasts letter case and Excel's lost zeros.
+
+    All such corpora share one prefix, so that a speaker who is named in two of them is one person.
+    """
+    return "manifest/" + _all_folded(speakers).str.replace(r"^0*(\d+?)(?:\.0+)?$", r"\1", regex=True)
 
 
 def _require_filled(path: Path, cells: pd.Series) -> None:
@@ -87,17 +94,16 @@ def _with_emotions(path: Path, rows: pd.DataFrame) -> pd.DataFrame:
     return rows.assign(emotion=emotions)[~skipped]
 
 
-def _speakers(path: Path, written: pd.Series) -> tuple[pd.Series, pd.Series]:
-    """Each speaker's name as first written, and a key to it that outlasts letter case and Excel's lost zeros."""
+def _speakers(path: Path, written: pd.Series) -> pd.Series:
+    """Each speaker's name as it was first written."""
     is_rounded = written.str.fullmatch(r"\d[.,]\d+E\+\d+")
     refuse_first(path, written, is_rounded, "Excel has rounded the speaker to {}. Format that column as text.")
-    folded = written.map({name: _folded(name) for name in written.unique()})
-    people = folded.str.replace(r"^0*(\d+?)(?:\.0+)?$", r"\1", regex=True)
+    folded, people = _all_folded(written), people_of(written)
     names = written.groupby(people).transform("first")
     if (differs := folded != folded.groupby(people).transform("first")).any():
         complaint = f"the speaker {{}} may be {names[differs.idxmax()]!r} or someone else. Write each speaker one way."
         refuse_first(path, written, differs, complaint)
-    return names, people
+    return names
 
 
 def _file_names(path: Path, written: pd.Series) -> pd.Series:
@@ -134,6 +140,10 @@ def _file_names(path: Path, written: pd.Series) -> pd.Series:
 
 def _folded(name: str) -> str:
     return " ".join(unicodedata.normalize("NFC", name).casefold().split())
+
+
+def _all_folded(names: pd.Series) -> pd.Series:
+    return names.map({name: _folded(name) for name in names.unique()})
 
 
 def _span(start: float, end: float) -> str:

@@ -24,6 +24,7 @@ class FeatureCache:
             self.path.parent.mkdir(parents=True, exist_ok=True)
             self._database = sqlite3.connect(self.path, timeout=120, check_same_thread=False)
         self._turn = threading.Lock()
+        self._waiting: list[list[tuple[str, str, bytes]]] = []
         self._run(
             "CREATE TABLE IF NOT EXISTS blocks "
             "(fingerprint TEXT, block TEXT, vector BLOB, PRIMARY KEY (fingerprint, block))"
@@ -35,9 +36,15 @@ class FeatureCache:
         return {block: np.frombuffer(vector, dtype="<f4") for block, vector in rows}
 
     def put(self, fingerprint: str, blocks: dict[str, np.ndarray]) -> None:
+        """Return once the blocks are on disk. Threads that wait their turn together share one transaction."""
         rows = [(fingerprint, block, vector.astype("<f4").tobytes()) for block, vector in blocks.items()]
-        placeholders = ", ".join(["(?, ?, ?)"] * len(rows))
-        self._run(f"INSERT OR IGNORE INTO blocks VALUES {placeholders}", *(cell for row in rows for cell in row))
+        self._waiting.append(rows)
+        with using_cache(self.path), self._turn:
+            batch = self._waiting[:]
+            with self._database:
+                for rows in batch:
+                    self._database.executemany("INSERT OR IGNORE INTO blocks VALUES (?, ?, ?)", rows)
+            del self._waiting[: len(batch)]
 
     def close(self) -> None:
         with self._turn:
