@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from sercomp.corpora.labels import SKIP, emotions_of, how_to_map
+from sercomp.corpora.manifest import people_of
 from sercomp.corpora.table import clip_table
 from sercomp.errors import SercompError
 
@@ -31,4 +32,7 @@ def with_mapped_labels(folder: Path, clips: pd.DataFrame) -> pd.DataFrame:
 
 
 def own_table(folder: Path, clips: pd.DataFrame) -> pd.DataFrame:
-    return clip_table(clips, folder.name, people="manifest")
+    """The corpus table. Of the spellings of a speaker's name, the first counts."""
+    people = people_of(clips["speaker"])
+    clips = clips.assign(speaker=clips["speaker"].groupby(people).transform("first"))
+    return clip_table(clips, folder.name, people="").assign(person=people.to_numpy())
