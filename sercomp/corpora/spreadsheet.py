@@ -5,6 +5,7 @@ import io
 import re
 import warnings
 import zipfile
+import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from datetime import timedelta
@@ -81,11 +82,14 @@ def _sheets(path: Path) -> Iterator[tuple[str, Rows]]:
             for sheet in book.worksheets:
                 sheet.reset_dimensions()
                 sheets[sheet.title] = list(sheet.values)
-    except (zipfile.BadZipFile, KeyError, SyntaxError) as error:
+    except SercompError:
+        raise
+    except (zipfile.BadZipFile, zlib.error, KeyError, SyntaxError, TypeError, ValueError) as error:
         raise SercompError(f"{path.name} is damaged, has a password or is not a workbook. Save it again.") from error
     for title, rows in sheets.items():
         # As in the CSV file that Excel would save, a note beside the table gets an empty heading.
-        width = max(map(len, rows[:HEADER_WITHIN_ROWS]), default=0)
+        used = (place for row in rows[:HEADER_WITHIN_ROWS] for place, cell in enumerate(row, 1) if cell is not None)
+        width = max(used, default=0)
         yield title, ([_as_text(cell) for cell in row[:width]] + [""] * (width - len(row)) for row in rows)
 
 

@@ -23,7 +23,7 @@ from sercomp.errors import AudioError, SercompError
 from sercomp.features.cache import FeatureCache
 from sercomp.features.encoder import Encoder, EncoderChoice
 from sercomp.features.featureset import FeatureSet
-from sercomp.features.registry import open_encoder
+from sercomp.features.registry import HAND_CRAFTED, open_encoder
 from sercomp.folders import cache_folder
 from sercomp.threads import Item, Outcome, in_threads
 
@@ -111,7 +111,7 @@ def _encoding_on(client: Any, encoder: Encoder) -> Callable[[np.ndarray], Vector
     import cloudpickle
 
     choice = getattr(encoder, "choice", None)
-    if choice and Path(choice.name).is_dir():
+    if choice and choice.name not in HAND_CRAFTED and Path(choice.name).is_dir():
         choice = replace(choice, name=str(Path(choice.name).absolute()))
     # As bytes, by which a worker knows the encoder that it has open already.
     work = cloudpickle.dumps((choice or encoder, recipe_of(encoder)))

@@ -32,6 +32,8 @@ def audit(corpus: str | Path | pd.DataFrame | FeatureSet) -> Audit:
     clips = _table_of(corpus).reset_index(drop=True)
     if "path" not in clips or clips["path"].isna().all():
         text = "There is no audio, so silence, clipping, sample rates, duration and loudness are unknown."
+        if isinstance(corpus, str | Path):
+            text += " These are the packed clips, which leave out unusable ones; download the audio to check them all."
         return Audit.of(clips, [*check_design(clips), Finding("audio", NOT_CHECKED, text)])
 
     measuring = in_threads(_measured, stretches(clips), joblib.cpu_count())
