@@ -74,27 +74,25 @@ def evaluate(
     found = [_look_up(spec, features) for spec in specs]
     with on_cluster(scheduler):
         loaded = dict(zip(specs, load_each(found, encoder, emotions), strict=True))
-
-    trials = []
-    for source_specs, target_specs in plan:
-        training = without_duplicates(concatenate(_by_corpus([loaded[spec] for spec in source_specs])))
-        tested = _by_corpus([loaded[spec] for spec in target_specs])
-        if benchmark_only:
-            tested = [target.take(is_benchmark(target.clips)) for target in tested]
-        for target in tested:
-            require_separate(training, target)
-            notes += [*training.notes, *target.notes, *_missing_classes(training, target, emotions)]
-            for seed in range(seeds if needs_labels else 0):
-                labelling_halves(target, seed, budget)
-        trials += [
-            Trial(training, tuple(tested), name, estimator, seed, budget, controls.get(name), measure_gap)
-            for name, estimator in estimators.items()
-            for seed in range(seeds)
-            if name not in controls.values()
-        ]
-
-    with on_cluster(scheduler):
+        trials = []
+        for source_specs, target_specs in plan:
+            training = without_duplicates(concatenate(_by_corpus([loaded[spec] for spec in source_specs])))
+            tested = _by_corpus([loaded[spec] for spec in target_specs])
+            if benchmark_only:
+                tested = [target.take(is_benchmark(target.clips)) for target in tested]
+            for target in tested:
+                require_separate(training, target)
+                notes += [*training.notes, *target.notes, *_missing_classes(training, target, emotions)]
+                for seed in range(seeds if needs_labels else 0):
+                    labelling_halves(target, seed, budget)
+            trials += [
+                Trial(training, tuple(tested), name, estimator, seed, budget, controls.get(name), measure_gap)
+                for name, estimator in estimators.items()
+                for seed in range(seeds)
+                if name not in controls.values()
+            ]
         outcomes = run_grid(trials, jobs, resume)
+
     settings = {
         "encoder": "given features" if features else getattr(encoder, "name", encoder),
         "blocks": list(training.blocks),
