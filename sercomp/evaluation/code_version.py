@@ -29,12 +29,11 @@ def code_version() -> str:
 
 def is_edited() -> bool:
     """Whether the code changed on disk after this process began, so that it may be running either version."""
-    libraries = [
-        sys.modules[name].__file__ for name in ("numpy", "pandas", "sklearn", "scipy", "torch") if name in sys.modules
-    ]
+    loaded = [sys.modules.get(name) for name in ("numpy", "pandas", "sklearn", "scipy", "torch")]
+    files = _sources() + [Path(module.__file__) for module in loaded if module and module.__file__]
     now = time.time()
     try:
-        return any(_BEGAN <= Path(path).stat().st_mtime <= now for path in (*_sources(), *filter(None, libraries)))
+        return any(_BEGAN <= path.stat().st_mtime <= now for path in files)
     except FileNotFoundError:
         return True
 
