@@ -40,7 +40,6 @@ def run(arguments: Namespace) -> None:
         licence = f"; {source['licence']}" if "licence" in source else ""
         print(f"{source['name']}: {source['clips']} clips, {source['speakers']} speakers{licence}")
     calibration = model.about["calibration"]["plain"]
-    print(
-        f"Classes: {', '.join(model.classes)}. Calibrated on {calibration['on']}, where UAR was {calibration['uar']:.1%}."
-    )
+    print(f"Classes: {', '.join(model.classes)}")
+    print(f"Calibrated on {calibration['on']}, where UAR was {calibration['uar']:.1%}.")
     print(*model.about["notes"], f"Wrote {arguments.out}", sep="\n")

@@ -75,6 +75,12 @@ def test_speakers_that_tuned_the_encoder_do_not_calibrate(toy):
     assert "fine-tuned" in about["notes"][-1]
 
 
+def test_emotions_may_be_spelt_as_in_a_manifest(toy):
+    assert train(toy, emotions=["Sadness", "ang"]).classes == ("angry", "sad")
+    with pytest.raises(SercompError, match="Did you mean 'happy'"):
+        train(toy, emotions=["angry", "hapy"])
+
+
 def test_one_speaker_cannot_be_calibrated(toy):
     with pytest.raises(SercompError, match="two speakers"):
         train(toy.where(speaker="s0"))
