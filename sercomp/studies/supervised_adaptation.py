@@ -14,8 +14,7 @@ from sklearn.dummy import DummyClassifier
 from sercomp.errors import SercompError
 from sercomp.evaluation.affect import affect_task
 from sercomp.evaluation.guards import require_separate, without_duplicates
-from sercomp.evaluation.metrics import macro_f1
-from sercomp.evaluation.results import MEAN, Evaluation
+from sercomp.evaluation.results import MEAN
 from sercomp.evaluation.scenarios import ACTED, transfers_of
 from sercomp.evaluation.statistics import FEWEST_SEEDS
 from sercomp.evaluation.trial import labelling_halves
@@ -24,6 +23,7 @@ from sercomp.features.load import load_features
 from sercomp.methods.contract import seeded
 from sercomp.methods.hinge import HingeSVM
 from sercomp.methods.supervised import AdaptiveSVM, IncrementalSVM
+from sercomp.studies._runs import leads, run_table, scores
 
 TASKS = ("arousal", "valence", "four emotions")
 BUDGETS = (10, 20, 40, 80, 120)
@@ -31,6 +31,8 @@ BUDGETS = (10, 20, 40, 80, 120)
 POSTER_BUDGET = 80
 UNADAPTED, LABELS_ONLY, WITHIN = "no-adaptation", "labels-only", "within-corpus"
 SCHEMES = {"adaptive-svm": AdaptiveSVM(), "incremental-svm": IncrementalSVM()}
+SCHEME_PAIRS = (("adaptive-svm", UNADAPTED), ("incremental-svm", UNADAPTED), ("incremental-svm", "adaptive-svm"))
+_PAIRS = (*SCHEME_PAIRS, *((scheme, other) for scheme in SCHEMES for other in (LABELS_ONLY, WITHIN)))
 
 
 class Adaptation:
@@ -70,30 +72,22 @@ class Adaptation:
         return pd.concat(tables)
 
     def _test(self, method: str, model: Any, seed: int, rows: np.ndarray) -> pd.DataFrame:
-        clips = self._target.clips[["corpus", "speaker", "emotion"]].iloc[rows].rename(columns={"corpus": "target"})
-        access = "none" if method == UNADAPTED else "labelled"
-        return clips.assign(method=method, access=access, seed=seed, predicted=model.predict(self._target.X[rows]))
+        tested = self._target.take(rows)
+        return run_table(
+            tested, model.predict(tested.X), method, "none" if method == UNADAPTED else "labelled", seed=seed
+        )
 
 
 def as_task(features: FeatureSet, task: str) -> FeatureSet:
     return features if task == "four emotions" else affect_task(features, task)
 
 
-def scored(predictions: Sequence[pd.DataFrame], baselines: Sequence[str] = ()) -> pd.DataFrame:
-    """UAR with its interval or, given ``baselines``, the paired leads over each."""
-    table = pd.concat(predictions, ignore_index=True)
-    cells = table.groupby(["target", "method", "seed"], sort=False)
-    results = cells.apply(lambda cell: macro_f1(cell["emotion"], cell["predicted"])).reset_index(name="macro_f1")
-    evaluation = Evaluation(results.assign(intra_uar=np.nan, gap=np.nan, n_features=np.nan), table, (), {})
-    if baselines:
-        return pd.concat([evaluation.compare(baseline) for baseline in baselines]).drop(columns=["speakers", "note"])
-    return evaluation.summary()[["target", "method", "access", "uar", "low", "high", "macro_f1"]]
-
-
 def budget_curves(adaptation: Adaptation, budgets: Sequence[int] = BUDGETS) -> pd.DataFrame:
     """One target's UAR against the number of labels, with both bounds."""
     bounds = adaptation.bounds()
-    return pd.concat(scored([adaptation.adapted(budget), bounds]).assign(budget=budget) for budget in budgets)
+    return pd.concat(
+        scores(pd.concat([adaptation.adapted(budget), bounds])).assign(budget=budget) for budget in budgets
+    )
 
 
 def _task_tables(benchmark: FeatureSet, task: str) -> Iterator[tuple[str, pd.DataFrame]]:
@@ -102,9 +96,9 @@ def _task_tables(benchmark: FeatureSet, task: str) -> Iterator[tuple[str, pd.Dat
     runs = [Adaptation(features.where(corpus=s), features.where(corpus=t), seeds) for s, t in transfers]
     bounds = [run.bounds() for run in runs]
     for budget in BUDGETS:
-        predictions = [run.adapted(budget) for run in runs] + bounds
-        yield "curves", scored(predictions).assign(budget=budget)
-        paired = scored(predictions, [UNADAPTED, "adaptive-svm"])
+        predictions = pd.concat([run.adapted(budget) for run in runs] + bounds)
+        yield "curves", scores(predictions).assign(budget=budget)
+        paired = leads(predictions, _PAIRS)
         yield "paired", paired[paired["target"].isin([MEAN, "urdu"])].assign(budget=budget)
 
     alike = [
@@ -114,8 +108,8 @@ def _task_tables(benchmark: FeatureSet, task: str) -> Iterator[tuple[str, pd.Dat
         )
         for run in runs
     ]
-    paired = scored(alike + bounds, [UNADAPTED, "adaptive-svm"])
-    yield "alike", paired[(paired["target"] == MEAN) & paired["method"].isin(list(SCHEMES))]
+    paired = leads(pd.concat(alike + bounds), SCHEME_PAIRS)
+    yield "alike", paired[paired["target"] == MEAN]
 
 
 def _speaker_table(benchmark: FeatureSet, task: str, budget: int = 40) -> pd.DataFrame:
@@ -128,7 +122,8 @@ def _speaker_table(benchmark: FeatureSet, task: str, budget: int = 40) -> pd.Dat
         for label, speakers in (("two speakers", 2), ("all speakers", None)):
             adapted = run.adapted(budget, {label: AdaptiveSVM()}, speakers)
             predictions.append(adapted[adapted["method"] == label])
-    return scored(predictions, [UNADAPTED, "two speakers"]).assign(task=task, budget=budget)
+    pairs = [("two speakers", UNADAPTED), ("all speakers", UNADAPTED), ("all speakers", "two speakers")]
+    return leads(pd.concat(predictions), pairs).assign(task=task, budget=budget)
 
 
 def run() -> Iterator[tuple[str, pd.DataFrame]]:

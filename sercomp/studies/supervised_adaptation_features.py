@@ -19,7 +19,8 @@ from sercomp.features.load import load_features
 from sercomp.methods.cfs import CorrelationSelector
 from sercomp.methods.contract import fit_with
 from sercomp.methods.selection import RandomSelector
-from sercomp.studies.supervised_adaptation import POSTER_BUDGET, TASKS, UNADAPTED, Adaptation, as_task, scored
+from sercomp.studies._runs import leads, scores
+from sercomp.studies.supervised_adaptation import POSTER_BUDGET, SCHEME_PAIRS, TASKS, Adaptation, as_task
 
 
 def _predictions(features: FeatureSet, selector: Any, seeds: Sequence[int]) -> Iterator[pd.DataFrame]:
@@ -32,7 +33,7 @@ def _predictions(features: FeatureSet, selector: Any, seeds: Sequence[int]) -> I
 
 
 def run() -> Iterator[tuple[str, pd.DataFrame]]:
-    seeds, scores, leads = range(FEWEST_SEEDS), [], []
+    seeds, plain, paired = range(FEWEST_SEEDS), [], []
     for name, encoder in (("ComParE", "compare"), ("Whisper", DEFAULT_ENCODER)):
         features = load_features([*ACTED, "urdu"], encoder, benchmark_only=True)
         runs = {
@@ -43,8 +44,8 @@ def run() -> Iterator[tuple[str, pd.DataFrame]]:
         ]
         for (task, selection), predictions in runs.items():
             labels = {"features": name, "selection": selection, "task": task, "budget": POSTER_BUDGET}
-            scores.append(scored(predictions).assign(**labels))
-            leads.append(scored(predictions, [UNADAPTED, "adaptive-svm"]).assign(**labels))
-    for name, tables in (("supervised-features", scores), ("supervised-features-paired", leads)):
+            plain.append(scores(pd.concat(predictions)).assign(**labels))
+            paired.append(leads(pd.concat(predictions), SCHEME_PAIRS).assign(**labels))
+    for name, tables in (("supervised-features", plain), ("supervised-features-paired", paired)):
         table = pd.concat(tables)
         yield name, table[table["target"] == MEAN]
