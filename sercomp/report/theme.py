@@ -19,7 +19,7 @@ _COLOURS = {
     "urdu": RED,
     "mean": INK,
     "angry": RED,
-    "happy": ORANGE,
+    "happy": GREEN,
     "neutral": GREY,
     "sad": BLUE,
     "full": INK,
@@ -28,8 +28,20 @@ _COLOURS = {
     "generalization-ga": BLUE,
     "generalization-ga-strict": GREEN,
     "generalization-pso": SKY,
+    "corpus-zscore": GREEN,
+    "coral": SKY,
+    "network": BROWN,
+    "dann": RED,
+    "dann-sources": PINK,
+    "mmd": PURPLE,
+    "fstsl": PURPLE,
+    "ensemble-selection": BROWN,
+    "adaptive-svm": RED,
+    "incremental-svm": PURPLE,
+    "by clip": RED,
+    "by speaker": BLUE,
 }
-_SPARE = (GREEN, RED, PURPLE, BROWN, PINK, SKY, YELLOW)
+_SPARE = (BLUE, ORANGE, GREEN, PURPLE, SKY, RED, BROWN, PINK)
 
 
 def palette(names: Iterable[str]) -> dict[str, str]:
