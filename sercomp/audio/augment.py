@@ -79,13 +79,17 @@ def spec_augment(speech: np.ndarray, rng: np.random.Generator, n_masks: int = 2,
     def unmasked(axis: np.ndarray) -> np.ndarray:
         widths = rng.uniform(0, widest, (n_masks, 1))
         starts = rng.uniform(0, 1 - widths)
-        return ~((axis >= starts) & (axis < starts + widths)).any(axis=0)
+        return np.logical_and.reduce((axis < starts) | (axis >= starts + widths))
 
     size = fft.next_fast_len(len(speech), real=True)
     mel = np.log1p(fft.rfftfreq(size, 1 / SAMPLE_RATE) / 700)
     filtered = fft.irfft(fft.rfft(speech, size) * unmasked(mel / mel[-1]), size)[: len(speech)]
     gate = ndimage.uniform_filter1d(unmasked(np.linspace(0, 1, len(speech))).astype(np.float32), _FADE_SAMPLES)
     return (filtered * gate).astype(np.float32)
+
+
+def _one_of(sounds: Sequence[np.ndarray], rng: np.random.Generator) -> np.ndarray:
+    return sounds[int(rng.integers(len(sounds)))]
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,10 +115,10 @@ class Augmenter:
     def __call__(self, speech: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         in_room, in_noise, masked = rng.random(3) < self.chance
         if in_room:
-            room = self.rooms[rng.integers(len(self.rooms))] if self.rooms else generated_room(rng)
+            room = _one_of(self.rooms, rng) if self.rooms else generated_room(rng)
             speech = reverberate(speech, room)
         if in_noise:
-            noise = self.noises[rng.integers(len(self.noises))] if self.noises else generated_noise(len(speech), rng)
+            noise = _one_of(self.noises, rng) if self.noises else generated_noise(len(speech), rng)
             speech = add_noise(speech, noise, rng.uniform(*self.snr_db), rng)
         # The audio path gives every recording this level, however noisy it is.
         speech = set_level(speech) if speech.any() else speech

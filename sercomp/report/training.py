@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from scipy import signal
 
@@ -27,14 +28,14 @@ def plot_spectrograms(waveforms: Mapping[str, np.ndarray]) -> Figure:
     return figure
 
 
-def plot_movement(moved: pd.DataFrame) -> Figure:
+def plot_movement(moved: pd.DataFrame) -> Axes:
     """A bar for each weight matrix: how far it ``moved`` for its size."""
     ax = new_axes(height=0.8 + 0.2 * len(moved))
     ax.barh(moved["weights"], 100 * moved["moved"], color=BLUE)
     ax.set(xlabel="Change (% of the matrix's norm)", ylabel="Weight matrix, input first")
     ax.invert_yaxis()
     ax.grid(False, axis="y")
-    return ax.get_figure(root=True)
+    return ax
 
 
 def plot_stopping_losses(history: pd.DataFrame) -> Figure:
@@ -68,7 +69,7 @@ def plot_boundaries(
     return figure
 
 
-def plot_ranking(paired: pd.DataFrame) -> Figure:
+def plot_ranking(paired: pd.DataFrame) -> Axes:
     """Each method's paired lead over one baseline, with its interval, in order and coloured by access."""
     ax, ordered = new_axes(height=1.2 + 0.3 * len(paired)), paired.sort_values("difference").reset_index(drop=True)
     for (access, rows), colour, marker in zip(ordered.groupby("access"), (BLUE, ORANGE), "oD", strict=False):
@@ -78,4 +79,4 @@ def plot_ranking(paired: pd.DataFrame) -> Figure:
     ax.set_yticks(ordered.index, ordered["method"])
     ax.set(xlabel=f"UAR minus {ordered['baseline'][0]} (points)", ylabel="Method")
     ax.legend(loc="lower right")
-    return ax.get_figure(root=True)
+    return ax

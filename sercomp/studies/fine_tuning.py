@@ -2,7 +2,8 @@
 with augmentation, and with augmentation and DANN on the unlabelled targets. One fine-tuning seed; 60 steps of 16
 two-second crops at a peak rate of 0.0002, all set before any run. Noises and rooms come from the folders
 SERCOMP_NOISE and SERCOMP_ROOMS, or are generated; the last two fifths of each, by name, are kept out of training.
-The self-tuning SVM classifies each encoder's features, and the searches run on the augmented encoder's with five seeds.
+The self-tuning SVM is trained and tested on a fixed random sample of each corpus's benchmark clips, and the searches
+run on the augmented encoder's features with five seeds.
 """
 
 import hashlib
@@ -11,6 +12,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import joblib
 import pandas as pd
@@ -33,6 +35,8 @@ from sercomp.tuning.store import SpeechStore
 ENCODER = "openai/whisper-tiny"
 PLAN = TrainingPlan(steps=60, learning_rate=2e-4, check_every=15, stopping_clips=80)
 CROP_SECONDS = 2.0
+#: Of each emotion in each corpus. Extracting features for every encoder would otherwise cost as much as training.
+SCORED_CLIPS = 75
 NAMED_SCENARIOS = ("cross-language", "cross-condition", "cross-studio")
 VARIANTS = ("fine-tuned", "augmented", "augmented-dann")
 _TRAINING_SHARE_OF_SOUNDS = 0.6
@@ -41,8 +45,9 @@ _TRAINING_SHARE_OF_SOUNDS = 0.6
 def training_augmenter() -> Augmenter:
     """Augments with the first three fifths of the noises and rooms, which leaves the rest for tests of robustness."""
     folders = os.environ.get("SERCOMP_NOISE"), os.environ.get("SERCOMP_ROOMS")
-    noises, rooms = (read_sounds(folder) if folder else [] for folder in folders)
-    return Augmenter(*(sounds[: round(_TRAINING_SHARE_OF_SOUNDS * len(sounds))] for sounds in (noises, rooms)))
+    found = [read_sounds(folder) if folder else [] for folder in folders]
+    noises, rooms = (sounds[: round(_TRAINING_SHARE_OF_SOUNDS * len(sounds))] for sounds in found)
+    return Augmenter(noises, rooms)
 
 
 def tuned_folder(transfer: Transfer, variant: str) -> Path:
@@ -52,7 +57,7 @@ def tuned_folder(transfer: Transfer, variant: str) -> Path:
     settings = repr([ENCODER, transfer, plan, CROP_SECONDS, augmenter and augmenter.describe()])
     folder = cache_folder() / "fine-tuning" / f"{variant}-{hashlib.sha256(settings.encode()).hexdigest()[:12]}"
     if not finished_run(folder):
-        options = {"benchmark_only": True, "crop_seconds": CROP_SECONDS}
+        options: dict[str, Any] = {"benchmark_only": True, "crop_seconds": CROP_SECONDS}
         finetune(transfer.sources, folder, ENCODER, plan, augmenter=augmenter, unlabelled=unlabelled, **options)
     return folder
 
@@ -87,6 +92,8 @@ def _by_scenario(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
 def run() -> Iterator[tuple[str, pd.DataFrame]]:
     with closing(SpeechStore()) as store:
         stored = concatenate([store.add(read_clips(name, FOUR_EMOTIONS, True)) for name in (*ACTED, "urdu")])
+    # Fingerprints are hashes, so their order is a random one that never changes.
+    stored = stored.take(stored.clips.groupby(["corpus", "emotion"])["fingerprint"].rank() <= SCORED_CLIPS)
     scenario_of = {transfer: name for name in NAMED_SCENARIOS for transfer in SCENARIOS[name]}
     jobs = [*((transfer, variant) for transfer in scenario_of for variant in VARIANTS[::-1]), (None, "frozen")]
     # A process to a core: clips are too small for torch to share one between cores well.
