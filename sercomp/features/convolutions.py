@@ -49,7 +49,7 @@ def _convolve_in_pairs(conv: Any, steps: torch.Tensor) -> torch.Tensor:
     """Width 3 and stride 2 in five products for two outputs, not six, by Winograd's minimal filtering."""
     n_outputs = (len(steps) - 1) // 2
     n_pairs = n_outputs // 2
-    first, middle, last = conv.weight.permute(2, 1, 0).contiguous()
+    first, middle, last = conv.weight.permute(2, 0, 1).contiguous().mT
     a, b, c, d, e = (steps[offset::4][:n_pairs] for offset in range(5))
     shared = c @ (first + last)
     even = torch.addmm(torch.addmm(shared, a - c, first), b, middle)
