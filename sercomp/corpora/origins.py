@@ -115,10 +115,10 @@ def _download(url: str, checksum: str | None, parts: Path, with_bar: bool = Fals
     store = pooch.Pooch(parts, "", registry={name: checksum}, urls={name: url}, retry_if_failed=RETRIES)
     try:
         return Path(store.fetch(name, downloader=pooch.HTTPDownloader(progressbar=with_bar and sys.stderr.isatty())))
-    except requests.HTTPError as error:
-        raise SercompError(f"{url} answered with status {error.response.status_code}") from error
     except requests.RequestException as error:
-        raise SercompError(f"the connection to {url} failed") from error
+        if error.response is None:
+            raise SercompError(f"the connection to {url} failed") from error
+        raise SercompError(f"{url} answered with status {error.response.status_code}") from error
     except ValueError as error:
         raise SercompError(f"{url} does not match its checksum") from error
 
