@@ -4,7 +4,6 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from sercomp.cli._options import add_encoder_options, add_scheduler_option, encoder_choice, names, require_inputs_kept
-from sercomp.errors import unknown_name
 from sercomp.evaluation.scenarios import SCENARIOS
 from sercomp.methods.registry import DEFAULT_METHODS, METHODS
 
@@ -34,16 +33,12 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from sercomp.corpora.table import EMOTIONS, FOUR_EMOTIONS, standard_emotion
+    from sercomp.corpora.table import FOUR_EMOTIONS, standard_emotions
     from sercomp.evaluation.protocol import evaluate
     from sercomp.report.document import write_report
     from sercomp.report.tables import readable
 
-    emotions = []
-    for word in arguments.emotions or FOUR_EMOTIONS:
-        if (emotion := standard_emotion(word)) is None:
-            raise unknown_name("emotion", word, EMOTIONS)
-        emotions.append(emotion)
+    emotions = standard_emotions(arguments.emotions or FOUR_EMOTIONS)
     corpora = [*(arguments.sources or ()), *(arguments.targets or ())]
     require_inputs_kept(corpora, [arguments.out / "results.csv", arguments.out / "predictions.csv"])
     # Made first, so that a folder that cannot be written costs no work.

@@ -5,6 +5,8 @@ from typing import Any
 
 import pandas as pd
 
+from sercomp.errors import unknown_name
+
 FOUR_EMOTIONS = ("angry", "happy", "neutral", "sad")
 EMOTIONS = (*FOUR_EMOTIONS, "fearful", "disgusted", "surprised", "calm", "bored")
 
@@ -32,6 +34,16 @@ _VOCABULARY = {emotion: emotion for emotion in EMOTIONS} | {
 def standard_emotion(label: str) -> str | None:
     """The vocabulary's word for a label such as ``Anger`` or ``ang``, or None when it has none."""
     return _VOCABULARY.get(label.strip().lower().removesuffix("."))
+
+
+def standard_emotions(words: Iterable[str]) -> tuple[str, ...]:
+    """The vocabulary's words for the emotions that a user asks for. An unknown one is refused."""
+    emotions = []
+    for word in words:
+        if (emotion := standard_emotion(word)) is None:
+            raise unknown_name("emotion", word, EMOTIONS)
+        emotions.append(emotion)
+    return tuple(dict.fromkeys(emotions))
 
 
 def clip_table(rows: Iterable[Mapping[str, Any]] | pd.DataFrame, corpus: str, people: str) -> pd.DataFrame:

@@ -66,22 +66,19 @@ def test_kept_cells_equal_computed_ones_and_only_new_seeds_run(toy, ran):
     assert ran == [0, 1, 0, 1]
 
 
-def edited(features, row, **values):
-    clips = features.clips.copy()
-    for column, value in values.items():
-        clips.loc[row, column] = value
-    return replace(features, clips=clips)
-
-
 def test_any_change_of_data_or_settings_runs_again(toy, ran):
+    def edited(row, column, value):
+        return replace(toy, clips=toy.clips.assign(**{column: toy.clips[column].mask(toy.clips.index == row, value)}))
+
+    toy.clips["tuned_on"] = False
     nudged = toy.X.copy()
     nudged[-1, -1] += 1e-3
     changes = [
         {},
         {"features": replace(toy, blocks={"planted": nudged})},
-        {"features": edited(toy, 0, emotion="sad" if toy.y[0] != "sad" else "happy")},
-        {"features": edited(toy, len(toy) - 1, person="toy/new")},
-        {"features": edited(toy, 0, tuned_on=True)},
+        {"features": edited(0, "emotion", "sad" if toy.y[0] != "sad" else "happy")},
+        {"features": edited(len(toy) - 1, "person", "toy/new")},
+        {"features": edited(0, "tuned_on", True)},
         {"sources": "ac"},
         {"emotions": ["angry", "sad"]},
         {"measure_gap": False},
