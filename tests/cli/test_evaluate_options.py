@@ -5,10 +5,8 @@ from sercomp.cli._options import names
 
 
 def test_emotions_choose_the_classes_in_any_spelling(tmp_path, capsys):
-    command = [
-        *["evaluate", "--sources", "ravdess", "--targets", "emodb", "--methods", "full", "--seeds", "1", "--out"],
-        str(tmp_path),
-    ]
+    options = "--sources ravdess --targets emodb --methods full --seeds 1"
+    command = ["evaluate", *options.split(), "--out", str(tmp_path)]
     assert main([*command, "--emotions", "Anger,fea"]) == 0
     assert set(pd.read_csv(tmp_path / "predictions.csv")["predicted"]) == {"angry", "fearful"}
     assert main([*command, "--emotions", "angry,hapy"]) == 2
