@@ -100,7 +100,7 @@ class FeaturePool:
         system = self._gram, np.ascontiguousarray(self._cross.T), self._intercept
         members = [
             ForwardSelection(*system, *clips_by_class[favoured], favoured, self._beta, n_features)
-            for favoured in np.arange(n_members) % len(self.classes)
+            for favoured in (member % len(self.classes) for member in range(n_members))
         ]
         available = np.ones(len(self.columns), bool)
         # The products are too small for threads to pay.

@@ -11,6 +11,7 @@ from sklearn.neighbors import kneighbors_graph
 from sklearn.pipeline import Pipeline
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, check_memory, validate_data
+from threadpoolctl import threadpool_limits
 
 from sercomp.errors import SercompError
 from sercomp.methods.alignment import FEWEST_TARGET_CLIPS
@@ -108,11 +109,13 @@ class FSTSL(TransformerMixin, BaseEstimator):
                 axes = (P / self.scale_[:, None]).astype(X.dtype)
                 yield classify(known @ axes, codes[train], corpus[train], unknown @ axes)
 
-        self.sparsity_, self.validation_uar_ = rehearsed_choice(
-            sparsities, rehearse, codes, corpus, speaker, self.random_state
-        )
-        problem = self._problem(moments, target, roughness)
-        self.projection_, self.objective_ = self._solve(problem, self.sparsity_, self.tol)
+        # Most of this is hundreds of small systems, which threads slow down.
+        with threadpool_limits(1):
+            self.sparsity_, self.validation_uar_ = rehearsed_choice(
+                sparsities, rehearse, codes, corpus, speaker, self.random_state
+            )
+            problem = self._problem(moments, target, roughness)
+            self.projection_, self.objective_ = self._solve(problem, self.sparsity_, self.tol)
         if not self.get_support().any():
             raise SercompError("FSTSL kept no feature, because none differs between the classes of the sources.")
         return self
@@ -152,7 +155,7 @@ class FSTSL(TransformerMixin, BaseEstimator):
     def get_support(self) -> np.ndarray:
         """Mark the features that the projection uses."""
         check_is_fitted(self)
-        return self.projection_.any(axis=1)
+        return np.count_nonzero(self.projection_, axis=1) > 0
 
 
 def spectral_targets(shares: np.ndarray) -> np.ndarray:

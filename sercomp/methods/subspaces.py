@@ -9,12 +9,12 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.preprocessing import StandardScaler
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from sercomp.errors import SercompError
 from sercomp.methods.gram import balanced_weights
 from sercomp.methods.rehearsal import classify, rehearsed_choice
+from sercomp.methods.scaling import weighted_scaler
 from sercomp.methods.svm import LeastSquaresSVM
 from sercomp.methods.validation import as_groups
 
@@ -45,7 +45,7 @@ class _Subspace(ClassifierMixin, BaseEstimator, ABC):
     def _fit(self, X: np.ndarray, y: np.ndarray, corpus: Any, speaker: Any, target: np.ndarray | None) -> Self:
         X, y = validate_data(self, X, y, dtype=(np.float64, np.float32))
         groups = as_groups(corpus, len(y))
-        self.scaler_ = StandardScaler().fit(X, sample_weight=balanced_weights(y, groups))
+        self.scaler_ = weighted_scaler(X, balanced_weights(y, groups))
         X, target = self.scaler_.transform(X), None if target is None else self.scaler_.transform(target)
 
         def rehearse(train: np.ndarray, held: np.ndarray) -> Iterator[np.ndarray]:

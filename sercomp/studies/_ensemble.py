@@ -2,7 +2,10 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from itertools import product
+from typing import Any
 
+import joblib
 import numpy as np
 import pandas as pd
 
@@ -10,6 +13,7 @@ from sercomp.evaluation.guards import require_separate
 from sercomp.evaluation.trial import labelling_halves
 from sercomp.features.featureset import FeatureSet
 from sercomp.methods.committee import STRATEGIES, labelling_order
+from sercomp.methods.ensemble import EnsembleSelection
 from sercomp.methods.feature_pool import FeaturePool
 from sercomp.studies._runs import leads, run_table, scores
 
@@ -19,9 +23,9 @@ BASELINE = "source-selected"
 Learner = Callable[[FeatureSet, FeatureSet], np.ndarray]
 
 
-def pool_of(sources: FeatureSet, seed: int, **settings: object) -> FeaturePool:
+def pool_of(sources: FeatureSet, seed: int, **settings: Any) -> FeaturePool:
     groups = sources.column("corpus"), sources.column("person")
-    return FeaturePool(sources.X, sources.y, *groups, random_state=seed, **settings)  # type: ignore[arg-type]
+    return FeaturePool(sources.X, sources.y, *groups, random_state=seed, **settings)
 
 
 def by_halves(learner: Learner, method: str, target: FeatureSet, seed: int, budget: int) -> pd.DataFrame:
@@ -40,24 +44,37 @@ def select_and_vote(
     return features.classes[features.committee(pool.X[rows], pool.y[rows]).decide(tested.X)]
 
 
-def budget_runs(
-    sources: FeatureSet, targets: Sequence[FeatureSet], budgets: Sequence[int], seeds: int
-) -> Iterator[pd.DataFrame]:
+def budget_runs(sources: FeatureSet, targets: Sequence[FeatureSet], budgets: Sequence[int], seeds: int) -> pd.DataFrame:
     """The predictions of the three strategies at each budget, and of two ensembles that take no labels."""
     for target in targets:
         require_separate(sources, target)
-    for seed in range(seeds):
-        features = pool_of(sources, seed)
-        drawn = np.random.default_rng(seed).choice(len(features.columns), features.size, replace=False)
-        unlabelled = {BASELINE: features.source_committee, "unselected": features.trained(drawn)}
-        for target in targets:
-            for name, committee in unlabelled.items():
-                predicted = features.classes[committee.decide(target.X)]
-                yield run_table(target, predicted, name, "none", seed=seed, budget=0)
-            for budget in budgets:
-                for strategy in STRATEGIES:
-                    learner = partial(select_and_vote, features, strategy, seed, budget)
-                    yield by_halves(learner, strategy, target, seed, budget)
+    parallel = joblib.Parallel(min(joblib.cpu_count(), seeds))
+    return pd.concat(parallel(joblib.delayed(_runs_of_seed)(sources, targets, budgets, seed) for seed in range(seeds)))
+
+
+def _runs_of_seed(
+    sources: FeatureSet, targets: Sequence[FeatureSet], budgets: Sequence[int], seed: int
+) -> pd.DataFrame:
+    features, tables = pool_of(sources, seed), []
+    drawn = np.random.default_rng(seed).choice(len(features.columns), features.size, replace=False)
+    unlabelled = {BASELINE: features.source_committee, "unselected": features.trained(drawn)}
+    for target in targets:
+        for name, committee in unlabelled.items():
+            predicted = features.classes[committee.decide(target.X)]
+            tables.append(run_table(target, predicted, name, "none", seed=seed, budget=0))
+        for budget, strategy in product(budgets, STRATEGIES):
+            learner = partial(select_and_vote, features, strategy, seed, budget)
+            tables.append(by_halves(learner, strategy, target, seed, budget))
+    return pd.concat(tables)
+
+
+def member_recalls(fitted: EnsembleSelection, clips: FeatureSet) -> pd.DataFrame:
+    """The mean recall of each emotion by the members that favour each emotion."""
+    classes = fitted.classes_
+    right = pd.DataFrame(classes[fitted.committee_.scores(clips.X).argmax(axis=2)] == clips.y)
+    by_member = right.T.groupby(clips.y).mean().T
+    recalls = by_member.groupby(classes[by_member.index % len(classes)]).mean()
+    return recalls.rename_axis(index="Members that favour", columns="Emotion of the clip")
 
 
 def _by_budget(predictions: pd.DataFrame) -> Iterator[tuple[int, pd.DataFrame]]:

@@ -12,6 +12,7 @@ from sercomp.evaluation.protocol import CONTROL
 from sercomp.evaluation.scenarios import transfers_of
 from sercomp.evaluation.statistics import FEWEST_SEEDS
 from sercomp.features.featureset import FeatureSet
+from sercomp.methods.cfs import CorrelationSelector
 from sercomp.methods.contract import access_of, fit_with, seeded
 from sercomp.methods.feature_pool import most_correlated
 from sercomp.methods.fstsl import FSTSL
@@ -54,6 +55,19 @@ def compare_on(transfer: Transfer, methods: Mapping[str, Any]) -> tuple[FSTSL, p
     tables = [for_each_seed(table, FEWEST_SEEDS) for _, table in fits.values()]
     tables += [fit_and_test(CONTROL, control, transfer, seed)[1] for seed in range(FEWEST_SEEDS)]
     return projection, pd.concat(tables)
+
+
+def feature_table(projection: FSTSL, transfer: Transfer) -> pd.DataFrame:
+    """For each feature: its correlation with emotion, how far the target moved it, and the length of its row."""
+    sources, target = transfer
+    ranking = CorrelationSelector(n_features=1).fit(sources.X, sources.y, sources.column("corpus"))
+    return pd.DataFrame(
+        {
+            "relevance": ranking.relevance_,
+            "shift": (target.X.mean(axis=0) - projection.mean_) / projection.scale_,
+            "weight": np.linalg.norm(projection.projection_, axis=1),
+        }
+    )
 
 
 def comparison_tables(name: str, predictions: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:

@@ -66,7 +66,7 @@ def run() -> Iterator[tuple[str, pd.DataFrame]]:
     middle, *middle_targets = (side.with_blocks("layer6.mean") for side in (sources, *targets))
     predictions = pd.concat(
         [
-            *shared.budget_runs(sources, targets, BUDGETS, FEWEST_SEEDS),
+            shared.budget_runs(sources, targets, BUDGETS, FEWEST_SEEDS),
             *overlapping_runs(sources, targets),
             *retrained_runs(middle, middle_targets, BUDGETS, FEWEST_SEEDS),
             control_runs(sources, targets),

@@ -17,7 +17,7 @@ from sercomp.studies.ensemble_selection import BUDGETS, control_runs
 def run() -> Iterator[tuple[str, pd.DataFrame]]:
     sources, target = (load_features(names, "compare", benchmark_only=True) for names in (shared.SOURCES, "cremad"))
     runs = shared.budget_runs(sources, [target], (BUDGETS[0], BUDGETS[-1]), FEWEST_SEEDS)
-    predictions = pd.concat([*runs, control_runs(sources, [target])])
+    predictions = pd.concat([runs, control_runs(sources, [target])])
     yield "ensemble-selection-compare", shared.budget_curves(predictions)
     rivals = [("random", "unselected"), ("random", CONTROL)]
     yield "ensemble-selection-compare-paired", shared.budget_leads(predictions, rivals)

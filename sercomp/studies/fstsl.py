@@ -44,7 +44,8 @@ def sweep(transfer: Transfer, sparsity: float, memory: str | None) -> Iterator[p
 
 def run() -> Iterator[tuple[str, pd.DataFrame]]:
     libraries = {"pca": PrincipalSubspace(), "lda": DiscriminantSubspace(), "subspace-alignment": AlignedSubspace()}
-    compared, swept, kept = [], [], []
+    compared, kept = [], []
+    swept: list[pd.DataFrame] = []
     for transfer in leaving_one_out(load_features([*ACTED, "urdu"], benchmark_only=True)):
         with TemporaryDirectory() as memory:
             projection, predictions = compare_on(transfer, libraries | ablations(memory))

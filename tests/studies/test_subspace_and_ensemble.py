@@ -1,5 +1,6 @@
 """The studies share work between runs, outside `evaluate`. They must still predict exactly what it does."""
 
+import joblib
 import pandas as pd
 import pytest
 
@@ -21,7 +22,8 @@ def assert_same_predictions(ours, evaluation):
 
 
 def test_budget_runs_match_evaluate(toy):
-    runs = pd.concat(budget_runs(toy.where(corpus=list("abc")), [toy.where(corpus="d")], [10, 30], seeds=2))
+    with joblib.parallel_config("sequential"):
+        runs = budget_runs(toy.where(corpus=list("abc")), [toy.where(corpus="d")], [10, 30], seeds=2)
     methods = {name: EnsembleSelection(name) for name in STRATEGIES} | {BASELINE: EnsembleSelection("source")}
     evaluation = evaluate(list("abc"), ["d"], methods, features=toy, seeds=2, budget=30, measure_gap=False, jobs=1)
     assert_same_predictions(runs[runs["budget"] != 10], evaluation)
