@@ -101,7 +101,8 @@ def _features(rows: pd.DataFrame, model: Model) -> tuple[FeatureSet, dict[int, s
     from sercomp.features.extract import extract_each, recipe_of
 
     blocks = {name: np.empty((len(rows), width), "f4") for name, width in model.blocks.items()}
-    fingerprints, failures = {}, {}
+    fingerprints: dict[int, str] = {}
+    failures: dict[int, str] = {}
     if len(rows):
         encoder = open_encoder(model.encoder)
         model.require_recipe(recipe_of(encoder), encoder.blocks)

@@ -11,8 +11,8 @@ import numpy as np
 
 from sercomp.cluster import on_cluster
 from sercomp.corpora.registry import CORPORA
-from sercomp.corpora.table import EMOTIONS, FOUR_EMOTIONS, standard_emotion
-from sercomp.errors import SercompError, unknown_name
+from sercomp.corpora.table import FOUR_EMOTIONS, standard_emotions
+from sercomp.errors import SercompError
 from sercomp.evaluation.guards import tuned_on, without_duplicates
 from sercomp.evaluation.trial import Trial, _fit
 from sercomp.features.encoder import DEFAULT_ENCODER, EncoderChoice
@@ -64,9 +64,7 @@ def train(
         )
     if not hasattr(estimator, "decision_function"):
         raise _not_linear(name)
-    if unknown := [word for word in emotions if not standard_emotion(word)]:
-        raise unknown_name("emotion", unknown[0], EMOTIONS)
-    emotions = [str(standard_emotion(word)) for word in emotions]
+    emotions = standard_emotions(emotions)
     choice = encoder if isinstance(encoder, EncoderChoice) else EncoderChoice(str(encoder))
     if out is not None:
         require_room(Path(out), choice, overwrite)

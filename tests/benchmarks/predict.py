@@ -43,17 +43,17 @@ def measure(*arguments):
 
 
 def write_hour(path, clips):
-    """An hour of faint hiss in 48 kHz stereo, with one sentence in each minute. Returns their midpoints."""
-    rng, middles = np.random.default_rng(0), []
+    """An hour of faint hiss in 48 kHz stereo, with one sentence in each minute. Returns their times."""
+    rng, times = np.random.default_rng(0), []
     hiss = rng.normal(0, 1e-3, 60 * HOUR_RATE).astype("f4")
     with soundfile.SoundFile(path, "w", HOUR_RATE, 2) as file:
         for number, clip in enumerate(clips):
             voice, minute = soxr.resample(decode(clip).resampled(), SAMPLE_RATE, HOUR_RATE), hiss.copy()
             start = rng.integers(len(minute) - len(voice))
             minute[start : start + len(voice)] += voice / 2
-            middles.append(60 * number + (start + len(voice) / 2) / HOUR_RATE)
+            times.append(60 * number + np.array([start, start + len(voice)]) / HOUR_RATE)
             file.write(np.column_stack([minute, minute]))
-    return np.array(middles)
+    return times
 
 
 def run():
@@ -75,9 +75,9 @@ def run():
         f"{seconds / wall:.1f}x real time; the least is 12x on two cores"
     )
     with tempfile.TemporaryDirectory() as folder:
-        middles = write_hour(Path(folder, "hour.wav"), paths[::8][:60])
+        times = write_hour(Path(folder, "hour.wav"), paths[::8][:60])
         wall, cpu, memory = measure(*predict, Path(folder, "hour.wav"), "--out", Path(folder, "hour.csv"))
         table = pd.read_csv(Path(folder, "hour.csv")).dropna(subset="emotion")
-    found = sum(((table["start"] < middle) & (middle < table["end"])).any() for middle in middles)
-    print(f"An hour with {len(middles)} sentences: {memory:.2f} GB at the peak; the limit is 2 GB")
+    found = sum(((table["start"] < end) & (start < table["end"])).any() for start, end in times)
+    print(f"An hour with {len(times)} sentences: {memory:.2f} GB at the peak; the limit is 2 GB")
     print(f"  {wall:.1f} s ({cpu:.1f} s of CPU), {len(table)} segments, {found} of the sentences found")
