@@ -13,6 +13,8 @@ from pathlib import Path
 import pandas as pd
 
 from sercomp.errors import SercompError
+from sercomp.evaluation.statistics import FEWEST_SEEDS
+from sercomp.features.ledger import keeping_ledger
 from sercomp.folders import replacing
 
 _LIBRARIES = ("sercomp", "numpy", "scikit-learn", "torch", "transformers")
@@ -35,17 +37,20 @@ def record_study(study: str) -> Iterator[Path]:
     """Run a study, and write each of its tables as soon as it is finished."""
     module = import_module(f"sercomp.studies.{study.replace('-', '_')}")
     folder, started = book_root() / "book" / "results", time.monotonic()
-    for name, table in module.run():
-        provenance = {
-            "command": f"sercomp study {study}",
-            "method": " ".join(str(module.__doc__).split()),
-            "date": f"{datetime.now(UTC):%Y-%m-%d}",
-            "seconds": round(time.monotonic() - started),
-            "machine": f"{platform.machine()}, {os.cpu_count()} cores",
-            "versions": {library: version(library) for library in _LIBRARIES},
-        }
-        with replacing(folder / f"{name}.csv") as scratch:
-            table.to_csv(scratch, index=False, float_format="%.6g")
-        with replacing(folder / f"{name}.json") as scratch:
-            scratch.write_text(json.dumps(provenance, indent=2) + "\n", encoding="utf-8")
-        yield folder / f"{name}.csv"
+    with keeping_ledger() as ledger:
+        for name, table in module.run():
+            provenance = {
+                "command": f"sercomp study {study}",
+                "method": " ".join(str(module.__doc__).split()),
+                "seeds": list(range(getattr(module, "SEEDS", FEWEST_SEEDS))),
+                "data": ledger.fingerprints(),
+                "date": f"{datetime.now(UTC):%Y-%m-%d}",
+                "seconds": round(time.monotonic() - started),
+                "machine": f"{platform.machine()}, {os.cpu_count()} cores",
+                "versions": {library: version(library) for library in _LIBRARIES},
+            }
+            with replacing(folder / f"{name}.csv") as scratch:
+                table.to_csv(scratch, index=False, float_format="%.6g")
+            with replacing(folder / f"{name}.json") as scratch:
+                scratch.write_text(json.dumps(provenance, indent=2) + "\n", encoding="utf-8")
+            yield folder / f"{name}.csv"

@@ -12,6 +12,7 @@ from sercomp.corpora.table import FOUR_EMOTIONS
 from sercomp.errors import SercompError
 from sercomp.features.encoder import DEFAULT_ENCODER, Encoder, EncoderChoice
 from sercomp.features.featureset import FeatureSet, concatenate
+from sercomp.features.ledger import noted
 from sercomp.features.pack import DEFAULT_LAYER, PACKED_CORPORA, PACKED_LAYERS, read_pack
 from sercomp.features.registry import open_encoder
 
@@ -50,9 +51,9 @@ def load_each(
     choice = encoder if isinstance(encoder, EncoderChoice) else EncoderChoice(str(encoder))
     found = [_wanted(_find(spec, choice), emotions, benchmark_only) for spec in specs]
     if all(isinstance(corpus, FeatureSet) for corpus in found):
-        return found
+        return [noted(corpus) for corpus in found]
     opened = open_encoder(choice)
-    return [corpus if isinstance(corpus, FeatureSet) else _from_audio(corpus, opened) for corpus in found]
+    return [noted(corpus if isinstance(corpus, FeatureSet) else _from_audio(corpus, opened)) for corpus in found]
 
 
 def read_clips(spec: str | Path, emotions: Sequence[str] | None, benchmark_only: bool = False) -> pd.DataFrame:

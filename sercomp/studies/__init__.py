@@ -1,6 +1,7 @@
 """The parts of the full study, one module each.
 
 A module's docstring gives its method, and its ``run()`` yields pairs of a table's name and the table.
+It runs five seeds, unless it sets ``SEEDS``.
 Chapters call the same functions with smaller settings for their live results.
 """
 

@@ -14,6 +14,8 @@ from sercomp.features.load import load_features
 from sercomp.methods.svm import LeastSquaresSVM
 from sercomp.studies.bias import corpus_probe
 
+SEEDS = 1
+
 
 def layer_sweep(features: FeatureSet) -> pd.DataFrame:
     """A row for each target and each layer in ``features``, with the probe's skill at naming the corpus there."""
@@ -21,7 +23,7 @@ def layer_sweep(features: FeatureSet) -> pd.DataFrame:
     for block in features.blocks:
         layer = features.with_blocks(block)
         summary = evaluate(
-            scenario="leave-one-out", methods="full", features=layer, seeds=1, measure_gap=False
+            scenario="leave-one-out", methods="full", features=layer, seeds=SEEDS, measure_gap=False
         ).summary()
         on_sources = {
             target: _best_validation_uar(layer.where(corpus=sources))

@@ -10,6 +10,7 @@ from sercomp.features.cache import FeatureCache
 from sercomp.features.encoder import Encoder
 from sercomp.features.extract import extract, recipe_of
 from sercomp.features.featureset import FeatureSet
+from sercomp.features.ledger import noted
 from sercomp.folders import cache_folder
 
 
@@ -25,7 +26,7 @@ class SpeechStore(Encoder):
 
     def add(self, clips: pd.DataFrame) -> FeatureSet:
         """Store the speech of the usable clips, and return those with their fingerprints."""
-        return extract(clips, self)
+        return noted(extract(clips, self))
 
     def speech(self, fingerprint: str) -> np.ndarray:
         return self._cache.get(fingerprint)["speech"]
