@@ -2,13 +2,17 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: book test lint benchmark pair
+.PHONY: book test browse lint benchmark pair
 
 book: $(INSTALLED)
 	$(BIN)/sercomp book $(BOOKFLAGS)
 
 test: $(INSTALLED)
 	$(BIN)/pytest -q
+
+# Opens the built book in Chromium.
+browse: $(INSTALLED)
+	$(BIN)/pytest -q tests/browser/test_pages.py
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

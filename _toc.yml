@@ -1,5 +1,5 @@
 format: jb-book
-root: book/index
+root: notebooks/index
 parts:
   - caption: The problem
     numbered: 1
@@ -27,15 +27,27 @@ parts:
     numbered: 1
     chapters:
       - file: notebooks/results
+      - file: notebooks/verdict
+      - file: notebooks/nuisance
+      - file: notebooks/noise
       - file: notebooks/reject-option
+      - file: notebooks/what-works
   - caption: In practice
     numbered: 1
     chapters:
       - file: notebooks/own-corpus
+      - file: notebooks/limits
+  - caption: Appendices
+    chapters:
+      - file: book/teaching
+      - file: book/departures
+      - file: book/glossary
+      - file: book/bibliography
   - caption: Reference
     chapters:
       - file: book/reference/evaluate
       - file: book/reference/selection
+      - file: book/reference/recipes
       - file: book/reference/pack
       - file: book/reference/corpora
       - file: book/reference/manifests
@@ -47,5 +59,5 @@ parts:
       - file: book/reference/scaling
       - file: book/reference/building
       - file: book/reference/speed
-      - file: book/glossary
-      - file: book/bibliography
+      - file: book/reference/commands
+      - file: book/reference/api

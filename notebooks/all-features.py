@@ -13,6 +13,13 @@
 #
 # Every cure in this book has to beat this baseline, so it deserves our best effort. A weak baseline makes any
 # method look good, and the easiest way to weaken this one is to leave a single number at its default.
+#
+# ```{admonition} You will learn
+# :class: tip
+# - to build a baseline that is hard to beat;
+# - to explain why a strong penalty helps most away from home;
+# - to tune it by leaving out source corpora.
+# ```
 
 # %% tags=["parameters"]
 profile = "quick"

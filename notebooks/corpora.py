@@ -14,6 +14,13 @@
 # A recogniser learns whatever separates the labels in its training data. Before we train one, we should know who was
 # recorded, what they were asked to say, and who decided what they felt. Those facts explain most of the results in
 # this book.
+#
+# ```{admonition} You will learn
+# :class: tip
+# - to name what changes between two corpora besides the emotions;
+# - to say why an acted label is not a measurement;
+# - to spot a confound between speaker and label.
+# ```
 
 # %% tags=["parameters"]
 profile = "quick"
@@ -23,10 +30,10 @@ corpora = ["emodb", "ravdess", "cremad", "tess", "nemo"]
 import pandas as pd
 
 import sercomp
+from sercomp.book.cards import show_cards
 from sercomp.book.examples import draw_bars
 from sercomp.book.page import begin, percent, say, show, show_table
 from sercomp.book.records import recorded
-from sercomp.corpora.registry import CORPORA
 from sercomp.corpora.table import FOUR_EMOTIONS
 from sercomp.report.figures import plot_matrix
 from sercomp.report.theme import palette
@@ -76,33 +83,24 @@ show(
 # ## Six corpora, six ways to record a feeling
 
 # %% tags=["remove-input"]
-say(
-    "| Corpus | Speech | Made and labelled by | Licence |\n|---|---|---|---|\n"
-    + "\n".join(
-        f"| [{c.title}]({c.source}) | {c.language}, {c.elicitation} | {c.credit} | {c.licence} |"
-        for c in (CORPORA[name] for name in ("emodb", "ravdess", "cremad", "tess", "nemo", "urdu"))
-    )
+show_cards(
+    {
+        "emodb": "Ten actors say ten sentences. Twenty listeners judged each take, and the takes that they did not recognise were dropped. "
+        "What remains is unusually clear, which makes it the easiest target in the book. Beware of copies: one in circulation has the right file "
+        "names and every clip cut or padded to two seconds.",
+        "ravdess": "Twenty-four actors say only two sentences. Every emotion but neutral is acted at two intensities, so neutral has half as many "
+        "clips as the others. The files begin and end with long silences, and common copies hold each file twice.",
+        "cremad": "It has by far the most speakers, 91, and it publishes what its listeners heard. Its flaws are typical of real data: one file is "
+        "silent, and three pairs of files are the same recording under two different labels.",
+        "tess": "Two women say 200 words in each emotion. It has thousands of clips and the variety of two people. Any statement about speakers "
+        "that rests on TESS rests on those two.",
+        "nemo": "Nine speakers act six emotions. Together with EmoDB it lets us test across languages.",
+        "urdu": "It was cut from talk shows, so it is our only spontaneous speech. It may not be redistributed. Its features are therefore not in "
+        "the pack, and the book shows its results from recorded runs.",
+    }
 )
 
 # %% [markdown]
-# **EmoDB** has ten actors who say ten German sentences. Twenty listeners judged each take, and the takes that they did
-# not recognise were dropped. What remains is unusually clear, and that makes EmoDB the easiest target in the book.
-# Beware of copies: one in circulation has the right file names and every clip cut or padded to two seconds.
-#
-# **RAVDESS** has 24 actors and only two sentences. Every emotion but neutral is acted at two intensities, so neutral has
-# half as many clips as the others. The files begin and end with long silences, and common copies hold each file twice.
-#
-# **CREMA-D** has by far the most speakers, 91, and it publishes what its listeners heard. It has flaws that are typical of
-# real data: one file is silent, and three pairs of files are the same recording under two different labels.
-#
-# **TESS** is two women who say 200 words in each emotion. It has thousands of clips and the variety of two people. Any
-# statement about "speakers" that rests on TESS rests on those two.
-#
-# **nEMO** has nine Polish speakers. Together with EmoDB it lets us test across languages.
-#
-# **URDU** was cut from talk shows, so it is our only spontaneous speech. It may not be redistributed. Its features are
-# therefore not in the pack, and the book shows its results from recorded runs.
-#
 # ## A label is an instruction, not a measurement
 #
 # In an acted corpus, the label says what the actor was asked to do. Whether anyone can hear it is another matter.

@@ -13,6 +13,13 @@
 #
 # A model that recognises anger in one studio's recordings ought to recognise it in another's. It often does not. This
 # loss is called *corpus bias*. We first measure it, and then look inside the features for its cause.
+#
+# ```{admonition} You will learn
+# :class: tip
+# - to measure corpus bias with a train-by-test matrix;
+# - to use a probe to see what else the features hold;
+# - to recognise the mark of a shifted corpus.
+# ```
 
 # %% tags=["parameters"]
 profile = "quick"

@@ -15,6 +15,13 @@
 # should *not* contain. The domain-adversarial neural network (DANN) is the best-known way to do so, and the rival that
 # {cite:t}`chaugule2025` choose for their own method. This chapter builds it, with the relatives that they review, and
 # sets them all against two tricks that need no training.
+#
+# ```{admonition} You will learn
+# :class: tip
+# - to explain gradient reversal and MMD;
+# - to compare an adapting method with its fair, cheap rival;
+# - to say when aligning corpora must do harm.
+# ```
 
 # %% tags=["parameters"]
 profile = "quick"
@@ -183,6 +190,9 @@ show(
 )
 
 # %% [markdown]
+# A stronger reversal does not hide more. Past a small $\lambda$ the probe finds the corpus again, most likely because the extractor learns to dodge
+# one adversary instead of merging the corpora. The target's score hardly follows the probe either way.
+#
 # ## Limits
 #
 # Every network ran at one setting, and only the SVM after it was tuned, as for the selection methods. There is no honest
@@ -216,7 +226,9 @@ show(
 kept = (features.column("corpus") != target) | (features.y == "neutral") | (np.arange(len(features)) % 10 == 0)
 recalls = {}
 for mix, chosen in {"even target": features, "mostly neutral target": features.take(kept)}.items():
-    run = sercomp.evaluate(sources, target, ["full", "corpus-zscore"], features=chosen, seeds=1, measure_gap=False, jobs=1)
+    run = sercomp.evaluate(
+        sources, target, ["full", "corpus-zscore"], features=chosen, seeds=1, measure_gap=False, jobs=1
+    )
     neutral = run.predictions.query("emotion == 'neutral'")
     recalls[mix] = (neutral["predicted"] == "neutral").groupby([neutral["method"], neutral["access"]]).mean()
 pd.DataFrame(recalls).round(2)

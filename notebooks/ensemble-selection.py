@@ -15,6 +15,13 @@
 # on something smaller. Their classifiers learn all their weights from the sources, and the new labels only decide *which features*
 # each classifier may use. They also let the classifiers say which clips they would like to have labelled, which is called
 # *active learning*. The method's access is `labelled`.
+#
+# ```{admonition} You will learn
+# :class: tip
+# - to choose clips to label by a committee's disagreement;
+# - to read a curve over the labelling budget;
+# - to compare two uses of the same labels.
+# ```
 
 # %% tags=["parameters"]
 profile = "quick"
@@ -123,7 +130,11 @@ show(
 # `evaluate` tests both halves in turn, and adds a single SVM on as many random features as the control.
 
 # %%
-methods = {BASELINE: EnsembleSelection("source"), "vote-entropy": "ensemble-selection", "random": EnsembleSelection("random")}
+methods = {
+    BASELINE: EnsembleSelection("source"),
+    "vote-entropy": "ensemble-selection",
+    "random": EnsembleSelection("random"),
+}
 live = sercomp.evaluate(training, clips, methods, budget=100, seeds=seeds, measure_gap=False).summary()
 show_table(
     live.loc[~live["method"].str.contains(":"), ["method", "access", "uar", "low", "high", "n_features"]],
@@ -151,7 +162,9 @@ def uar_of(method, budget, table=curves, target=MEAN):
 
 panels = {"cremad": "Labelled clips of CREMA-D", "nemo": "Labelled clips of nEMO"}
 show(
-    plot_panels(paired.query("baseline == @BASELINE and method in @STRATEGIES"), "target", "budget", panels, "difference"),
+    plot_panels(
+        paired.query("baseline == @BASELINE and method in @STRATEGIES"), "target", "budget", panels, "difference"
+    ),
     "Recorded. Enough labels beat the source-selected ensemble, but a few can do harm. Bands are paired 95% intervals over speakers and seeds.",
     "For two corpora, the lead of three strategies over the baseline rises with the budget. On CREMA-D it starts below zero.",
 )
@@ -209,8 +222,10 @@ show_table(
     runs.sort_values("budget", kind="stable")[["method", "access", "budget", "uar", "low", "high"]],
     "Recorded, on ComParE features and CREMA-D. The budget is the number of labelled clips.",
 )
-say(f"""
-    SMILE
+say("""
+    These features transfer far worse than Whisper's: the source-selected ensemble reaches only {uar_of(BASELINE, large, smile, "cremad")}. So
+    there is more for the labels to repair. With {small} random ones the ensemble is {lead(versus("random", BASELINE, small, **on_smile))}, and with {large} it is
+    {lead(versus("random", BASELINE, large, **on_smile))}. The paper's idea pays best on the features that it was made for.
 """)
 
 # %% [markdown]
@@ -234,7 +249,9 @@ say(f"""
 # %% tags=["hide-cell", "solution"]
 from sercomp.evaluation.metrics import uar
 
-members = pd.Series(uar(tested.y, ensemble.classes_[own.argmax(axis=1)]) for own in ensemble.committee_.scores(tested.X))
+members = pd.Series(
+    uar(tested.y, ensemble.classes_[own.argmax(axis=1)]) for own in ensemble.committee_.scores(tested.X)
+)
 say(f"""
     The members average {percent(members.mean())} and the best reaches {percent(members.max())}. Their vote reaches
     {percent(uar(tested.y, ensemble.predict(tested.X)))}.
@@ -250,6 +267,7 @@ say(f"""
 # ```
 #
 # ## The answer
+
 
 # %% tags=["remove-input"]
 def on_both(method, baseline, budget):
@@ -272,7 +290,10 @@ claims = [
     ),
     (
         "Random sampling is best for large budgets",
-        *measured(f"At {large} labels, against vote entropy, it is", *map(reversed_lead, on_both("vote-entropy", "random", large))),
+        *measured(
+            f"At {large} labels, against vote entropy, it is",
+            *map(reversed_lead, on_both("vote-entropy", "random", large)),
+        ),
     ),
     (
         "Keeping the members diverse generalises better",

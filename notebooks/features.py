@@ -14,6 +14,13 @@
 # A classifier needs a vector of fixed length. A recording is a list of samples whose length, level and rate depend on who made
 # it. This chapter goes from one to the other in three steps: clean the audio, run a pretrained encoder, and average over time. One
 # choice on the way, the encoder's layer, matters more than any selection method in this book.
+#
+# ```{admonition} You will learn
+# :class: tip
+# - to turn a recording into one vector with a pretrained encoder;
+# - to explain why silence and gain are removed first;
+# - to choose a layer without looking at the target.
+# ```
 
 # %% tags=["parameters"]
 profile = "quick"
@@ -28,7 +35,7 @@ from matplotlib.figure import Figure
 import sercomp
 from sercomp.audio.decode import SAMPLE_RATE
 from sercomp.book.examples import example_voice
-from sercomp.book.page import begin, percent, points, say, show, show_table
+from sercomp.book.page import begin, percent, points, row, say, show, show_table
 from sercomp.book.records import recorded
 from sercomp.evaluation.results import MEAN
 from sercomp.features.registry import open_encoder
@@ -161,7 +168,26 @@ say(f"""
 # %% [markdown]
 # ## Which encoder?
 #
-# ENCODERS
+# Does the choice of network matter as much? The recorded run compares a smaller Whisper, wav2vec 2.0, and three hand-crafted sets, on a third
+# of the benchmark clips. Each network is shown at the layer that did best, picked in hindsight, which is kind to all but Whisper-small: that
+# one was run only at its middle layer.
+
+# %% tags=["remove-input"]
+encoders = recorded("encoders").query("target == @MEAN and pooling != 'mean-std'")
+best = encoders.sort_values("uar", ascending=False).drop_duplicates("encoder").set_index("encoder")
+show_table(
+    best.assign(layer=best["layer"].map("{:.0f}".format).replace("nan", "–"))[
+        ["layer", "access", "uar", "low", "high", "n_features"]
+    ],
+    "Recorded, leaving one corpus out. Pretrained networks transfer far better than hand-crafted features.",
+)
+with_deviation = row(recorded("encoders"), target=MEAN, encoder="whisper-small", pooling="mean-std")
+say(f"""
+    The best hand-crafted set is {points(best["uar"].max() - best.loc[best["layer"].isna(), "uar"].max())} behind the best network. This
+    wav2vec 2.0 was tuned for transcription, and is at its best in layer {best.loc["wav2vec2-base-960h", "layer"]:.0f} of the six that we ran. Adding each
+    feature's deviation over time to Whisper-small's means gives {percent(with_deviation["uar"])}, so we do without. HuBERT, the paper's own choice,
+    and WavLM are supported, but we could not obtain their weights: **both are unmeasured**.
+""")
 
 # %% [markdown]
 # ## Limits

@@ -16,6 +16,13 @@
 # corpora at once, with noise, reverberation and SpecAugment, in the hope that an encoder which has heard many studios
 # stops caring about any. The risk is the mirror image. Millions of free weights can learn our studios better than any
 # linear classifier could.
+#
+# ```{admonition} You will learn
+# :class: tip
+# - to augment speech with rooms, noise and masks;
+# - to split speakers so that a tuned encoder cannot leak;
+# - to judge what a short fine-tuning run buys.
+# ```
 
 # %% tags=["parameters"]
 profile = "quick"
@@ -83,10 +90,10 @@ show(
 # ## Training the encoder
 #
 # Let $z_\theta(x)$ be the pooled output of the layer that we use, with $\theta$ all the weights up to it. A linear
-# head $W$ turns it into class probabilities, and both descend the cross-entropy on augmented clips:
+# head $H$ turns it into class probabilities, and both descend the cross-entropy on augmented clips:
 #
 # $$
-# \min_{\theta,\,W}\; -\sum_i \omega_i \log \operatorname{softmax}\bigl(W z_\theta(\tilde x_i)\bigr)_{y_i} .
+# \min_{\theta,\,H}\; -\sum_i \omega_i \log \operatorname{softmax}\bigl(H z_\theta(\tilde x_i)\bigr)_{y_i} .
 # $$
 #
 # The weights $\omega_i$ are those of the [baseline](all-features): equal for each corpus, and for each emotion within
@@ -97,7 +104,7 @@ show(
 # 1. Split each source's speakers three ways: *training*, *stopping* and *reserved*.
 # 2. Draw a balanced batch from the training speakers. Crop each clip, and give it a room, noise and masks, each with
 #    probability one half.
-# 3. Pool each clip's features, z-score them over the batch, and take one gradient step on $\theta$ and $W$.
+# 3. Pool each clip's features, z-score them over the batch, and take one gradient step on $\theta$ and $H$.
 # 4. Every so often, measure the loss on the stopping speakers. Stop when it no longer falls, and go back to the best weights.
 # 5. Throw the head away. Extract features with the new $\theta$, and train the usual SVM on them.
 # ```
@@ -191,7 +198,9 @@ say(f"""
 # %% tags=["remove-input"]
 selection, selection_paired = recorded("fine-tuning-selection"), recorded("fine-tuning-selection-paired")
 order = ["generalization-ga", "full", "standard-ga", "augmented-dann", "random-subset"]
-four = pd.DataFrame([row(selection, scenario=name, target=MEAN, method=method) for name in scenarios for method in order])
+four = pd.DataFrame(
+    [row(selection, scenario=name, target=MEAN, method=method) for name in scenarios for method in order]
+)
 show_table(
     four[["scenario", "method", "access", "uar", "low", "high", "macro_f1", "gap", "n_features"]],
     f"Recorded. Means over each scenario's targets, with {four['seeds'].max()} seeds of the searches on one fine-tuned encoder.",
@@ -221,15 +230,21 @@ say(f"Against all features, the paper's search is {by_scenario(selection_paired,
 # this experiment, because the encoder's folder lists the recordings that trained it.
 # ```
 #
-# **2.** Suppose that only the smallest source were augmented, to make up for its size. What might the encoder learn?
+# **2.** Check the formula for $g$. Add noise to the example at several SNRs, and measure the ratio that you really got. Then suppose that only the
+# smallest source were augmented, to make up for its size. What might the encoder learn?
 #
 # ```{admonition} Solution
 # :class: dropdown
-# That noise and echo mean "this corpus". It can then keep a separate rule for that corpus, and apply the rule to any
-# noisy target. Augmentation removes a cue only when it is independent of both corpus and label. Size is better dealt
-# with by balancing the batches.
+# The cell below subtracts the voice again and compares the powers. The encoder would learn that noise and echo mean "this corpus". It can then keep a
+# separate rule for that corpus, and apply the rule to any noisy target. Augmentation removes a cue only when it is independent of both corpus and label.
 # ```
-#
+
+# %% tags=["hide-cell", "solution"]
+for snr in (20, 10, 0):
+    added = add_noise(voice, generated_noise(len(voice), rng), snr, rng) - voice
+    print(f"asked for {snr} dB, got {20 * np.log10(np.linalg.norm(voice) / np.linalg.norm(added)):z.1f}")
+
+# %% [markdown]
 # ## The answer
 
 # %% tags=["remove-input"]

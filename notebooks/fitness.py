@@ -14,6 +14,13 @@
 # {cite:t}`chaugule2025` propose a simple idea. Among an encoder's features, some follow the emotion wherever it was recorded, and some
 # follow it only in one corpus. Keep the first kind and drop the second. To search for them we need a number that says how good a subset
 # is, computed from the sources alone. That number is the *fitness*.
+#
+# ```{admonition} You will learn
+# :class: tip
+# - to read the three terms of the paper's fitness;
+# - to score thousands of masks from one Gram matrix;
+# - to check whether a fitness predicts what you care about.
+# ```
 
 # %% tags=["parameters"]
 profile = "quick"
@@ -30,8 +37,10 @@ from sklearn.svm import LinearSVC
 
 import sercomp
 from sercomp import GeneralizationSelector
+from sercomp.book.explorer import explore
 from sercomp.book.page import begin, percent, say, show, show_table
 from sercomp.methods.planted import plant
+from sercomp.report.figures import new_axes
 from sercomp.report.theme import BLUE, GREEN
 from sercomp.studies.searches import target_scorer
 
@@ -163,6 +172,40 @@ say(f"""
     sizes of its terms. From mask to mask the mean UAR has a standard deviation of {terms[:, 0].std():.4f}, and the variance term one of
     {terms[:, 1].std():.4f}. With equal weights, the paper's new term is the smaller voice in the sum.
 """)
+
+# %% [markdown]
+# ## Try the weights yourself
+#
+# Each dot below is a random mask, this time of any size. Set the two weights, and the ring jumps to the mask that the fitness prefers. Its height
+# is its score on the targets, which the fitness cannot see. Can you find weights that reliably pick a high dot?
+
+# %% tags=["remove-input"]
+pool = np.array([rng.permutation(n) < size for size in np.geomspace(n / 48, n, n_masks).round()])
+pool_terms, pool_uar = fitness["speakers"].terms(pool), target_scorer(training, unseen)(pool).mean(axis=1)
+axes = new_axes(7, 3.4)
+axes.scatter(pool.sum(axis=1), 100 * pool_uar, s=12, color=BLUE, alpha=0.7)
+axes.set(xscale="log", xlabel="Features kept", ylabel="Mean UAR on the targets (%)")
+axes.xaxis.set_major_formatter("{x:.0f}")
+
+
+def preferred(w2, w3):
+    best = (pool_terms @ [1, -w2, -w3]).argmax()
+    mean, variance, _ = pool_terms[best]
+    reading = (
+        f"It keeps {pool[best].sum()} features. On the sources its UAR is {percent(mean)}, with a deviation of "
+        f"{100 * variance**0.5:.1f} points between corpora. On the targets it is {percent(pool_uar[best])}."
+    )
+    return pool[best].sum(), 100 * pool_uar[best], reading
+
+
+explore(
+    axes,
+    {"Evenness w₂": [0, 0.3, 1, 3, 10, 30, 100, 300], "Price of size w₃": [0, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 3]},
+    (1, 0.02),
+    preferred,
+    "Live, access none, with w₁ = 1. Mostly the weights trade away features, and target UAR goes with them.",
+    "Target UAR of random masks against their size. It rises with size and flattens. A ring marks the fittest mask.",
+)
 
 # %% [markdown]
 # ## Limits

@@ -18,6 +18,12 @@
 #
 # We read the paper through lecture slides that had lost their formulas and plots. What follows is a reconstruction from
 # their prose.
+#
+# ```{admonition} You will learn
+# :class: tip
+# - to read an objective that selects, separates and aligns at once;
+# - to find by ablation which term does the work.
+# ```
 
 # %% tags=["parameters"]
 profile = "quick"
@@ -90,7 +96,7 @@ show(
 #
 # ```{admonition} Algorithm: FSTSL
 # :class: note
-# 1. Build the neighbour graph, and from it $A = X_s^\top \Omega X_s + \alpha m m^\top + \gamma X^\top L X / |E|$ and $B = X_s^\top \Omega Y$. Start at $P = 0$.
+# 1. Build the neighbour graph, and from it $A = X_s^\top W X_s + \alpha m m^\top + \gamma X^\top L X / |E|$ and $B = X_s^\top W Y$. Start at $P = 0$.
 # 2. Admit each dropped row that would lower the objective, and drop each row whose best value is zero.
 # 3. On the kept rows solve $(A + \beta D) P = B$, where $D$ is diagonal and $D_{jj} = 1 / (2 \lVert P_j \rVert)$.
 # 4. Repeat from step 2 until the objective stops falling.
@@ -184,7 +190,9 @@ say(f"""
 # %% tags=["remove-input"]
 smile, smile_paired = recorded("fstsl-compare"), recorded("fstsl-compare-paired").query("target == @MEAN")
 smile_over = {name: rows.iloc[0] for name, rows in smile_paired.query("method == 'fstsl'").groupby("baseline")}
-both = pd.concat([results.assign(features="Whisper, layer 6"), smile.assign(features="ComParE")]).query("target == @MEAN")
+both = pd.concat([results.assign(features="Whisper, layer 6"), smile.assign(features="ComParE")]).query(
+    "target == @MEAN"
+)
 show(
     plot_intervals(both[both["method"].str.match("full|fstsl|corpus")], x="features"),
     "Recorded, averaged over six targets, with 95% intervals. The MMD term brings the gain, and the graph adds little.",
@@ -213,7 +221,9 @@ near_best = sweeps[sweeps["uar"] > sweeps.groupby("weight")["uar"].transform("ma
 flat = {weight: f"{values.min():g} to {values.max():g}" for weight, values in near_best}
 plateaus = f"UAR stays within two points of its best for α from {flat['mmd']}, β from {flat['sparsity']} and γ from {flat['graph']}"
 show(
-    plot_panels(sweeps, "weight", "value", {"mmd": "MMD weight α", "sparsity": "Sparsity β", "graph": "Graph weight γ"}),
+    plot_panels(
+        sweeps, "weight", "value", {"mmd": "MMD weight α", "sparsity": "Sparsity β", "graph": "Graph weight γ"}
+    ),
     "Recorded, averaged over six targets, with 95% intervals. The MMD weight needs only to be large enough, and the graph weight small enough.",
     "Three curves of mean UAR, against the MMD weight, the sparsity and the graph weight, on logarithmic axes.",
 )
@@ -241,7 +251,9 @@ sad = tested.y == "sad"
 heard = tested.take(sad | (np.random.default_rng(0).random(len(sad)) < sad.sum() / 9 / (~sad).sum()))
 misled, _ = fit_and_test("fstsl", fstsl(sparsity=projection.sparsity_), (training, heard))
 skewed = predictions.assign(method="fstsl, heard mostly sad", predicted=misled.predict(tested.X))
-show_table(scores(pd.concat([predictions, skewed])), "Live. The same test clips, after hearing an even and an uneven target.")
+show_table(
+    scores(pd.concat([predictions, skewed])), "Live. The same test clips, after hearing an even and an uneven target."
+)
 
 # %% [markdown]
 # **2.** Would z-scoring each corpus first, and then running FSTSL, combine their gains?

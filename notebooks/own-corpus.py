@@ -15,6 +15,13 @@
 # and decide when to believe that model. Set `own_corpus` below to your spreadsheet and run it again. Until you do,
 # CREMA-D plays your part, and is kept out of everything that we train. It needs no audio, because its features are in
 # the pack.
+#
+# ```{admonition} You will learn
+# :class: tip
+# - to audit a corpus and compare methods on it;
+# - to train a model whose probabilities you can read;
+# - to decide when to abstain and when to adapt.
+# ```
 
 # %% tags=["parameters"]
 profile = "quick"
@@ -24,6 +31,8 @@ sources = ["emodb", "ravdess", "tess", "nemo"]
 risk = 0.2
 
 # %% tags=["hide-input"]
+import logging
+
 import numpy as np
 import pandas as pd
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
@@ -33,7 +42,6 @@ from sklearn.preprocessing import StandardScaler
 import sercomp
 from sercomp.book.page import begin, lead, percent, points, row, say, show, show_table
 from sercomp.book.records import recorded
-from sercomp.evaluation.audit import audit
 from sercomp.evaluation.results import MEAN
 from sercomp.methods.validation import hold_out_speakers
 from sercomp.report.calibration import plot_reliability, plot_temperatures
@@ -41,6 +49,8 @@ from sercomp.report.figures import plot_intervals
 from sercomp.studies.calibration import calibration_of, reliability_of, with_temperature
 
 seeds = begin(profile, seeds)
+# The table below shows why adapting was declined, so the log need not.
+logging.getLogger("sercomp.model").setLevel(logging.ERROR)
 
 # %% [markdown]
 # ## Audit it
@@ -58,7 +68,7 @@ seeds = begin(profile, seeds)
 # nothing about emotion.
 
 # %%
-audit(own_corpus)
+sercomp.audit(own_corpus)
 
 # %% [markdown]
 # ## Compare methods, and bring your own
@@ -193,25 +203,32 @@ say(f"""
 """)
 
 # %% [markdown]
-# ## Adapt only if you know the mix
+# ## Let it listen first
 #
-# With `adapt=True`, the model z-scores the features on your clips. That removes your studio's offset, and with it
-# whatever else your clips have in common. If most of them are neutral, it removes the neutrality.
+# With `adapt=True`, or `--adapt`, the model first trains itself on your clips, without their labels, by the recipe of [What works](what-works). That
+# assumes an even mix of emotions, so it checks the mix, and declines when it looks uneven. Everyday speech is mostly neutral, and the check
+# can be fooled, so adapting is off unless you ask.
+
+# %%
+batches = {
+    "a fair sample": mine.take(np.random.default_rng(0).permutation(len(mine))[:2000]),
+    "only neutral": mine.where(emotion="neutral"),
+}
+adapted = {name: model.answer(clips, adapt=True) for name, clips in batches.items()}
 
 # %% tags=["remove-input"]
-adapting = recorded("calibration-adapting").query("target == @MEAN")
+outcome = {
+    name: {
+        "clips": len(clips),
+        "right, as it is": percent(np.mean(model.answer(clips)["emotion"] == clips.y)),
+        "right, with adapt": percent(np.mean(adapted[name]["emotion"] == clips.y)),
+        "note": adapted[name]["note"][0].partition(",")[0],
+    }
+    for name, clips in batches.items()
+}
 show_table(
-    adapting[["batch", "access", "uar", "accuracy"]],
-    "Recorded, averaged over six unseen corpora. Adapting (access unlabelled) raises the accuracy of mixed batches "
-    "and lowers that of mostly neutral ones.",
+    pd.DataFrame(outcome).T.rename_axis("batch"), f"Live, on {mine.corpora[0]}. Adapting has the access unlabelled."
 )
-accuracy = adapting.pivot(index="batch", columns="access", values="accuracy")
-even, skewed = accuracy.loc["200 clips"], accuracy.loc["60 clips, 80% neutral"]
-say(f"""
-    On 200 mixed clips, adapting takes accuracy from {percent(even["none"])} to {percent(even["unlabelled"])}. When four
-    clips in five are neutral, it takes it from {percent(skewed["none"])} to {percent(skewed["unlabelled"])}. Everyday
-    speech is mostly neutral, so adapting is off unless you ask.
-""")
 
 # %% [markdown]
 # ## Limits

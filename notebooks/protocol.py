@@ -13,6 +13,13 @@
 #
 # The cures in this book promise a few points of UAR. A careless experiment can produce more than that from nothing. So we will
 # first get an excellent score the wrong way, then repair the experiment, and end with rules that the package enforces.
+#
+# ```{admonition} You will learn
+# :class: tip
+# - to find speaker leakage and repair it;
+# - to give a score an interval that counts people;
+# - to say what a method sees of its target.
+# ```
 
 # %% tags=["parameters"]
 profile = "quick"

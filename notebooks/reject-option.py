@@ -15,10 +15,18 @@
 # can pass the doubtful ones to a person, or wait for the next sentence. {cite:t}`sridhar2019` give a network this
 # *reject option*, and set its threshold with a method that comes with a guarantee. We test their claims within one
 # corpus, as they did, and then take the guarantee somewhere it was never meant to go.
+#
+# ```{admonition} You will learn
+# :class: tip
+# - to trade coverage for risk with a threshold;
+# - to derive a guaranteed risk from calibration clips;
+# - to say why the guarantee ends at the corpus's edge.
+# ```
 
 # %% tags=["parameters"]
 profile = "quick"
 seeds = None
+risks = [0.15, 0.02]
 
 # %% tags=["hide-input"]
 import numpy as np
@@ -27,14 +35,14 @@ from sklearn.linear_model import LogisticRegression
 
 import sercomp
 from sercomp.book.claims import claim_table, held
+from sercomp.book.explorer import explore
 from sercomp.book.page import begin, percent, row, say, show, show_table
 from sercomp.book.records import recorded
 from sercomp.corpora.table import FOUR_EMOTIONS
 from sercomp.methods.rejection import CRITERIA, RejectOption, risk_bound, sgr_threshold
+from sercomp.report.figures import new_axes
 from sercomp.report.rejection import plot_coverage_panels, plot_guarantee, plot_rejected_regions
 from sercomp.studies.reject_option import (
-    CALIBRATION,
-    HOME,
     answer_folds,
     as_heard,
     simulate_guarantee,
@@ -95,6 +103,7 @@ show(
 # %%
 simulated = simulate_guarantee(repeats=1000, delta=0.05)
 
+
 # %% tags=["remove-input"]
 def in_percent(table, *columns):
     return table.assign(**{name: table[name].map(percent).replace("nan%", "–") for name in columns})
@@ -121,11 +130,41 @@ answers = answer_folds(heard, folds=min(seeds, 5), soft=True)
 
 calibration = answers.query("role == @CALIBRATION and seed == 0")
 wrong = calibration["predicted"] != calibration["emotion"]
-for risk in (0.15, 0.02):
+for risk in risks:
     print(f"Risk {risk:.0%}: {sgr_threshold(calibration['top'], wrong, risk)}")
 
 # %% [markdown]
-# "Unattainable" is a proper answer: these clips cannot show that any threshold is so safe. The recorded study repeats
+# "Unattainable" is a proper answer: these clips cannot show that any threshold is so safe. Move the threshold yourself, on the test speakers.
+
+# %% tags=["remove-input"]
+tested = answers.query("role == @HOME")
+levels = np.unique(tested["top"].quantile(np.linspace(0, 0.98, 50)).round(3))
+
+
+def accepting(threshold):
+    kept = tested[tested["top"] >= threshold]
+    coverage, risk = len(kept) / len(tested), (kept["predicted"] != kept["emotion"]).mean()
+    return (
+        100 * coverage,
+        100 * risk,
+        f"It answers {len(kept)} of {len(tested)} clips, and {percent(risk)} of its answers are wrong.",
+    )
+
+
+axes = new_axes(7, 3.2)
+axes.plot(*zip(*(accepting(level)[:2] for level in levels), strict=True))
+axes.set(xlabel="Coverage (%)", ylabel="Risk (%)", ylim=(0, None))
+explore(
+    axes,
+    {"Threshold": levels},
+    levels[:1],
+    accepting,
+    "Live, on CREMA-D's test speakers. A higher threshold answers fewer clips and makes fewer errors among them.",
+    "Risk against coverage. The curve rises from left to right, and a ring marks the chosen threshold.",
+)
+
+# %% [markdown]
+# The recorded study repeats
 # this for five folds of speakers, so that every clip is tested once. It adds CREMA-D labelled by what the actor was
 # asked to portray, and the eight acted emotions of RAVDESS, which has no votes and so no soft labels.
 
@@ -164,10 +203,13 @@ say(f"""
 # Those curves rank the test clips after the fact. In use, the threshold has to be fixed beforehand. The table applies
 # each fold's own thresholds, with the poster's $\delta = 10^{-4}$, to its test speakers.
 
+
 # %% tags=["remove-input"]
 def points_table(table):
     shown = table[["rule", "asked", "access", "attained", "exceeded", "coverage", "macro_f1", "risk", "low", "high"]]
-    return in_percent(shown.assign(exceeded=shown["exceeded"].where(shown["rule"] == "sgr")), "asked", "coverage", "risk")
+    return in_percent(
+        shown.assign(exceeded=shown["exceeded"].where(shown["rule"] == "sgr")), "asked", "coverage", "risk"
+    )
 
 
 by_sgr = thresholds.query("rule == 'sgr'")
@@ -233,7 +275,9 @@ compared = recorded("reject-compare").query("criterion == 'top'")
 wide = compared.pivot(index=["features", "access", "coverage"], columns="measure", values="value").reset_index()
 compare_gain = row(compared, features="ComParE", coverage=0.75, measure="f1_gain")
 show_table(
-    in_percent(wide[["features", "access", "coverage", "risk", "macro_f1"]], "coverage", "risk").rename_axis(columns=None),
+    in_percent(wide[["features", "access", "coverage", "risk", "macro_f1"]], "coverage", "risk").rename_axis(
+        columns=None
+    ),
     f"Recorded, on {compared['clips'].iloc[0]:,} of CREMA-D's benchmark clips, with four emotions and soft labels. On ComParE, "
     f"75% coverage changes macro-F1 by a relative {change(compare_gain)}.",
 )
@@ -262,7 +306,6 @@ next(n for n in range(1, 1000) if risk_bound(0, n, 1e-5) < 0.05)
 # ```
 
 # %% tags=["hide-cell", "solution"]
-tested = answers.query("role == @HOME")
 (tested["top"] > tested["top"].median()).groupby(tested["emotion"]).mean().round(2).to_frame("coverage")
 
 # %% [markdown]

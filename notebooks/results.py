@@ -14,6 +14,12 @@
 # {cite:t}`chaugule2025` ran no experiment. Their paper describes a method and a protocol, and gives a table of values that it marks as plausible estimates. We now have
 # the parts to measure it: [features](features), a [fitness](fitness), a [search](search) and [a protocol](protocol). This chapter tests the selection stage on frozen features.
 # The paper would [fine-tune the encoder](fine-tuning) first, which has its own chapter.
+#
+# ```{admonition} You will learn
+# :class: tip
+# - to state a claim as a paired difference before looking;
+# - to read the paper's three claims off the measured tables.
+# ```
 
 # %% tags=["parameters"]
 profile = "quick"
@@ -78,29 +84,6 @@ show_table(
     evaluation.summary(),
     f"Live. Trained on {', '.join(sources)}. A method named random-subset is a selection's control.",
 )
-
-# %% [markdown]
-# The recorded study repeats this with five seeds. Here are its EmoDB rows, beside the values that the paper expected for the same transfer. The paper imagined other English corpora
-# and a fine-tuned HuBERT, so the levels need not match. What we can compare is the *order* of the methods and the distances between them.
-
-# %% tags=["remove-input"]
-language = recorded("cross-language")
-names = ["generalization-ga", "full", "standard-ga"]
-measured = (
-    language[language["target"] == "emodb"].set_index("method").loc[names, ["access", "uar", "low", "high", "gap"]]
-)
-estimates = pd.DataFrame(
-    {"paper's estimated UAR %": [70, 62, 64], "paper's estimated gap": ["+8", "+16", "+15"]}, names
-)
-show_table(
-    measured.join(estimates),
-    "Recorded, English to EmoDB. The last two columns are the paper's illustrative estimates, not measurements.",
-)
-language_paired = recorded("cross-language-paired")
-say(f"""
-    The paper expected its method to lead all features by eight points on EmoDB. We measure it
-    {lead(row(language_paired, target="emodb", method="generalization-ga", baseline="full"))}.
-""")
 
 # %% [markdown]
 # ## Every corpus in turn
@@ -181,8 +164,8 @@ say(f"""
 #
 # ## Limits
 #
-# These results hold for one frozen encoder, one layer, a linear classifier, one setting of the fitness weights and searches of 1,640 masks. We have not tuned the weights, nor searched a wider
-# pool of features. A mean over six corpora says nothing certain about a seventh. And with many comparisons on one page, expect the odd interval to exclude zero by chance.
+# These results hold for one frozen encoder, one layer, a linear classifier, one setting of the fitness weights and searches of 1,640 masks. The [next chapter](verdict) lifts those
+# limits one by one. A mean over six corpora says nothing certain about a seventh. And with many comparisons on one page, expect the odd interval to exclude zero by chance.
 #
 # ## Exercises
 #

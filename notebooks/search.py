@@ -14,6 +14,13 @@
 # With 768 features there are $2^{768}$ masks, so we cannot try them all. The [fitness](fitness) has no gradient to follow either. The paper
 # {cite:p}`chaugule2025` suggests two methods that need nothing but fitness values: a genetic algorithm and a particle swarm. Both keep a population of
 # masks and make new ones that resemble the best so far.
+#
+# ```{admonition} You will learn
+# :class: tip
+# - to describe a genetic algorithm and a binary swarm;
+# - to test a search on data with a known answer;
+# - to measure agreement between runs, corrected for chance.
+# ```
 
 # %% tags=["parameters"]
 profile = "quick"

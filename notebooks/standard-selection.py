@@ -13,6 +13,12 @@
 #
 # The paper's method has two parts: it drops features, and it chooses them with an eye on several corpora. To learn what the second part adds, we need a rival
 # that has only the first. And to learn whether *choosing* adds anything at all, we need a rival that drops features blindly.
+#
+# ```{admonition} You will learn
+# :class: tip
+# - to explain why a search's own score is no result;
+# - to use a random subset as the control.
+# ```
 
 # %% tags=["parameters"]
 profile = "quick"

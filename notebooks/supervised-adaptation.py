@@ -15,6 +15,12 @@
 # recogniser can usually listen to a few minutes of the new audio. {cite:t}`abdelwahab2015` take that view. They
 # correct a source SVM with labelled target clips, and ask four questions. How many labels are needed? Do they have to
 # come from many speakers? Can acted speech serve as the source for natural speech? And which of two schemes is better?
+#
+# ```{admonition} You will learn
+# :class: tip
+# - to correct a trained SVM with a few labelled clips, in two ways;
+# - to estimate how many labels, from how many speakers, you need.
+# ```
 
 # %% tags=["parameters"]
 profile = "quick"
@@ -52,7 +58,9 @@ home, away = rng.normal(0, 0.7, (2, 200, 2)) + np.outer(2 * classes - 1, (1.2, 0
 away = away @ [[0.8, 0.6], [-0.6, 0.8]] + (1.0, 0.3)
 
 old = HingeSVM(penalty=0.1).fit(home, classes)
-adapted = {type(scheme).__name__: scheme.adapt(old, away[:10], classes[:10]) for scheme in (AdaptiveSVM(), IncrementalSVM())}
+adapted = {
+    type(scheme).__name__: scheme.adapt(old, away[:10], classes[:10]) for scheme in (AdaptiveSVM(), IncrementalSVM())
+}
 
 # %% tags=["remove-input"]
 before, *after = (percent(svm.score(away[10:], classes[10:])) for svm in (old, *adapted.values()))
@@ -190,7 +198,9 @@ say(f"For scale, labels from two speakers put that task {lead(worth)} against no
 # speech, namely on the other half of URDU's speakers?
 
 # %% tags=["remove-input"]
-natural = curves.query("target == 'urdu' and budget == @POSTER_BUDGET and method in (@UNADAPTED, 'adaptive-svm', @WITHIN)")
+natural = curves.query(
+    "target == 'urdu' and budget == @POSTER_BUDGET and method in (@UNADAPTED, 'adaptive-svm', @WITHIN)"
+)
 
 
 def against_natural(task):
@@ -208,6 +218,7 @@ show(
 # The intervals are wide, since URDU's speakers nearly give away their labels and a few of them have most of the clips.
 #
 # ## Which scheme?
+
 
 # %% tags=["remove-input"]
 def scheme_lead(task):
@@ -295,6 +306,7 @@ show_table(scores(pd.concat([run.unadapted(), run.adapted(40, schemes)])), "Live
 #
 # ## The answer
 
+
 # %% tags=["remove-input"]
 def similar(comparisons, margin=0.03):
     within = [max(-comparison["low"], comparison["high"]) < margin for comparison in comparisons]
@@ -307,13 +319,25 @@ say(f"""
     whole interval of their difference lies within three points of zero.
 """)
 claims = [
-    ("A little labelled data helps significantly", f"{POSTER_BUDGET} labels against none: {by_task(gain)}", held(*map(gain, TASKS))),
-    ("Speaker variety is not a dominant factor", f"All speakers against two: {by_task(variety)}", similar(map(variety, TASKS))),
+    (
+        "A little labelled data helps significantly",
+        f"{POSTER_BUDGET} labels against none: {by_task(gain)}",
+        held(*map(gain, TASKS)),
+    ),
+    (
+        "Speaker variety is not a dominant factor",
+        f"All speakers against two: {by_task(variety)}",
+        similar(map(variety, TASKS)),
+    ),
     (
         "An acted source can do as well as a natural one",
         f"On URDU, adapted against within-corpus: {by_task(against_natural)}",
         similar(map(against_natural, TASKS)),
     ),
-    ("Both schemes perform alike", f"Incremental against adaptive: {by_task(scheme_lead)}", similar(map(scheme_lead, TASKS))),
+    (
+        "Both schemes perform alike",
+        f"Incremental against adaptive: {by_task(scheme_lead)}",
+        similar(map(scheme_lead, TASKS)),
+    ),
 ]
 say(claim_table(claims))

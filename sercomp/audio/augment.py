@@ -70,6 +70,12 @@ def reverberate(speech: np.ndarray, response: np.ndarray) -> np.ndarray:
     return signal.fftconvolve(speech, response[: delay + len(speech)])[delay : delay + len(speech)].astype(np.float32)
 
 
+def telephone(speech: np.ndarray) -> np.ndarray:
+    """Keep the band from 300 to 3,400 Hz."""
+    band = signal.butter(8, (300, 3400), "bandpass", fs=SAMPLE_RATE, output="sos")
+    return signal.sosfilt(band, speech).astype(np.float32)
+
+
 def spec_augment(speech: np.ndarray, rng: np.random.Generator, n_masks: int = 2, widest: float = 0.15) -> np.ndarray:
     """Silence ``n_masks`` frequency bands and as many spans of time, each up to ``widest`` of the Mel or time axis.
 
@@ -88,7 +94,7 @@ def spec_augment(speech: np.ndarray, rng: np.random.Generator, n_masks: int = 2,
     return (filtered * gate).astype(np.float32)
 
 
-def _one_of(sounds: Sequence[np.ndarray], rng: np.random.Generator) -> np.ndarray:
+def one_of(sounds: Sequence[np.ndarray], rng: np.random.Generator) -> np.ndarray:
     return sounds[int(rng.integers(len(sounds)))]
 
 
@@ -115,10 +121,10 @@ class Augmenter:
     def __call__(self, speech: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         in_room, in_noise, masked = rng.random(3) < self.chance
         if in_room:
-            room = _one_of(self.rooms, rng) if self.rooms else generated_room(rng)
+            room = one_of(self.rooms, rng) if self.rooms else generated_room(rng)
             speech = reverberate(speech, room)
         if in_noise:
-            noise = _one_of(self.noises, rng) if self.noises else generated_noise(len(speech), rng)
+            noise = one_of(self.noises, rng) if self.noises else generated_noise(len(speech), rng)
             speech = add_noise(speech, noise, rng.uniform(*self.snr_db), rng)
         # The audio path gives every recording this level, however noisy it is.
         speech = set_level(speech) if speech.any() else speech

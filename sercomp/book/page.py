@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 from sercomp.errors import unknown_name
 from sercomp.evaluation.statistics import FEWEST_SEEDS
-from sercomp.report.figures import image_address
+from sercomp.report.figures import image_address, whole_figure
 from sercomp.report.tables import table_html
 from sercomp.report.theme import use_theme
 
@@ -37,10 +37,8 @@ def say(text: str) -> None:
 
 def show(figure: Figure | Axes, caption: str, alt: str) -> None:
     """Show a figure with a caption that states its finding, and a description for those who cannot see it."""
-    whole = figure.figure
-    assert isinstance(whole, Figure)
-    image = f'<img src="{image_address(whole)}" alt="{escape(alt)}" style="max-width:100%;background:white">'
-    plt.close(whole)
+    image = f'<img src="{image_address(figure)}" alt="{escape(alt)}" style="max-width:100%;background:white">'
+    plt.close(whole_figure(figure))
     display(HTML(f'<figure class="result">{image}<figcaption>{escape(caption)}</figcaption></figure>'))
 
 

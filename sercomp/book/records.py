@@ -12,20 +12,13 @@ from pathlib import Path
 
 import pandas as pd
 
+from sercomp.book.sources import SHIPPED, book_root
 from sercomp.errors import SercompError
 from sercomp.evaluation.statistics import FEWEST_SEEDS
 from sercomp.features.ledger import keeping_ledger
 from sercomp.folders import replacing
 
 _LIBRARIES = ("sercomp", "numpy", "scikit-learn", "torch", "transformers")
-
-
-def book_root() -> Path:
-    """The clone of the repository that holds the working directory or, failing that, this package."""
-    for folder in (Path.cwd(), *Path.cwd().parents, Path(__file__).parents[2]):
-        if (folder / "_toc.yml").is_file() and (folder / "notebooks").is_dir():
-            return folder
-    raise SercompError("This needs the book's sources. Run it inside a clone of the sercomp repository.")
 
 
 def recorded(name: str) -> pd.DataFrame:
@@ -35,6 +28,8 @@ def recorded(name: str) -> pd.DataFrame:
 
 def record_study(study: str) -> Iterator[Path]:
     """Run a study, and write each of its tables as soon as it is finished."""
+    if book_root() == SHIPPED:
+        raise SercompError("A study replaces the book's tables, so run it inside a clone of the sercomp repository.")
     module = import_module(f"sercomp.studies.{study.replace('-', '_')}")
     folder, started = book_root() / "book" / "results", time.monotonic()
     with keeping_ledger() as ledger:

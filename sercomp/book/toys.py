@@ -54,4 +54,5 @@ def plot_labelling_choices(budget: int = 30) -> Figure:
 def _scatter(ax: Axes, points: np.ndarray, y: np.ndarray, side: str, marker: str = "o", alpha: float = 1) -> None:
     for emotion, colour in palette(y).items():
         label = f"{side} {emotion}".strip()
-        ax.scatter(*points[y == emotion].T, s=14, color=colour, marker=marker, alpha=alpha, lw=0, label=label)
+        across, up = points[y == emotion].T
+        ax.scatter(across, up, s=14, color=colour, marker=marker, alpha=alpha, lw=0, label=label)

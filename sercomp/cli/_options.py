@@ -3,6 +3,7 @@
 import os
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -46,3 +47,8 @@ def require_inputs_kept(inputs: Iterable[str | Path], outputs: Iterable[Path]) -
     for name in inputs:
         if Path(name).resolve() in written:
             raise SercompError(f"The output would overwrite {name}. Give --out another place.")
+
+
+def require_book_extra() -> None:
+    if not all(map(find_spec, ("jupyter_book", "jupytext", "papermill"))):
+        raise SercompError("This command needs the book's tools. Install sercomp with its extra, as sercomp[book].")

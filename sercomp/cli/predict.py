@@ -20,7 +20,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--calibrate-on", metavar="CORPUS", help="your own labelled clips, for --risk")
     parser.add_argument("--risk", type=float, metavar="R", help="abstain so that under R of the answers are wrong")
     parser.add_argument(
-        "--adapt", action="store_true", help="z-score on these files; needs one setting and evenly mixed emotions"
+        "--adapt", action="store_true", help="self-train on these files, if their emotions look evenly mixed"
     )
     parser.add_argument("--device", help="torch device (default: cuda when there is one)")
 

@@ -39,7 +39,7 @@ def run(arguments: Namespace) -> None:
     for source in model.about["sources"]:
         licence = f"; {source['licence']}" if "licence" in source else ""
         print(f"{source['name']}: {source['clips']} clips, {source['speakers']} speakers{licence}")
-    calibration = model.about["calibration"]["plain"]
+    calibration = model.about["calibration"]
     print(f"Classes: {', '.join(model.classes)}")
     print(f"Calibrated on {calibration['on']}, where UAR was {calibration['uar']:.1%}.")
     print(*model.about["notes"], f"Wrote {arguments.out}", sep="\n")

@@ -10,7 +10,7 @@ from sercomp.features.featureset import FeatureSet
 
 LEVELS = ("low", "high")
 #: The four usual emotions get a quadrant each. Disgust has no agreed arousal, and surprise no valence.
-IMPLIED = {
+IMPLIED: dict[str, dict[str, tuple[str, ...]]] = {
     "arousal": {"low": ("neutral", "sad", "calm", "bored"), "high": ("angry", "happy", "fearful", "surprised")},
     "valence": {"low": ("angry", "sad", "fearful", "disgusted", "bored"), "high": ("happy", "neutral", "calm")},
 }

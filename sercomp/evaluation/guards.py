@@ -24,6 +24,10 @@ def require_separate(sources: FeatureSet, target: FeatureSet) -> None:
                 f"The target {name} shares {shared[column].nunique()} {kind} with the source {example['corpus']}, "
                 f"such as {example['speaker' if kind == 'speakers' else 'id']}. {remedy}."
             )
+    if overlapping := _overlapping(sources, target):
+        raise LeakError(
+            f"The target {name} and a source both use a stretch of {overlapping[0]}. Remove it from one side."
+        )
     encoder = target.recipe.get("encoder")
     if isinstance(encoder, dict) and encoder.get("fine_tuned") and not all("tuned_on" in side.clips for side in sides):
         raise LeakError(
@@ -35,6 +39,17 @@ def require_separate(sources: FeatureSet, target: FeatureSet) -> None:
             f"The encoder was fine-tuned on the target {name}, or on its clips or speakers under another name. "
             "Choose another target, or fine-tune without this one."
         )
+
+
+def _overlapping(*sides: FeatureSet) -> list[str]:
+    """The files of which both sides use the same moment. Other cuts have other fingerprints."""
+    one, other = (side.clips.reindex(columns=["path", "start", "end"]).dropna(subset="path") for side in sides)
+    if one.empty or other.empty:
+        return []
+    pairs = one.merge(other, on="path").astype(dict.fromkeys(["start_x", "end_x", "start_y", "end_y"], float))
+    # A missing time is the file's edge, and compares as false.
+    is_apart = (pairs["end_x"] <= pairs["start_y"]) | (pairs["end_y"] <= pairs["start_x"])
+    return list(pairs.loc[~is_apart, "path"])
 
 
 def tuned_on(features: FeatureSet) -> np.ndarray:

@@ -93,6 +93,8 @@ def evaluate(
             ]
         outcomes = run_grid(trials, jobs, resume)
 
+    results = pd.DataFrame([outcome.scores for outcome in outcomes])
+    notes += [f"{run.method} on {run.target}: {run.note}." for run in results.itertuples() if run.note]
     settings = {
         "encoder": "given features" if features else getattr(encoder, "name", encoder),
         "blocks": list(training.blocks),
@@ -101,7 +103,7 @@ def evaluate(
         "benchmark_only": benchmark_only,
     }
     return Evaluation(
-        pd.DataFrame([outcome.scores for outcome in outcomes]),
+        results,
         pd.concat([outcome.predictions for outcome in outcomes], ignore_index=True),
         tuple(dict.fromkeys(notes)),
         settings,

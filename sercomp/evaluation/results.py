@@ -72,7 +72,9 @@ class Evaluation:
         if len(estimates) > 1:
             estimates[MEAN], speakers[MEAN] = average(list(estimates.values())), sum(speakers.values())
         for target, estimate in estimates.items():
-            too_few = speakers[target] < FEWEST_SPEAKERS or np.isnan(estimate.error)
+            # Speakers who all score alike show no spread, which is no proof that others would.
+            is_flat = baseline is None and estimate.error == 0
+            too_few = speakers[target] < FEWEST_SPEAKERS or np.isnan(estimate.error) or is_flat
             low, high = (np.nan, np.nan) if too_few else estimate.interval()
             yield shared | {
                 "target": target,

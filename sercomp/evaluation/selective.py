@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from sercomp.errors import SercompError
-from sercomp.evaluation.statistics import FEWEST_SPEAKERS, Estimate, _resample_speakers
+from sercomp.evaluation.statistics import FEWEST_SPEAKERS, Estimate, resample_speakers
 
 Interval = tuple[float, float, float]
 
@@ -49,7 +49,7 @@ class SelectiveScores:
         real, said = (answers[column].to_numpy(str)[:, None] == classes for column in ("emotion", "predicted"))
         self._wrong = ~(real & said).any(axis=1)
         self._f1_terms = np.stack([real & said, real.astype(float) + said], axis=1)
-        self._draws = _resample_speakers(self._members @ real, np.random.default_rng(0))
+        self._draws = resample_speakers(self._members @ real, np.random.default_rng(0))
 
     def risk(self, accepted: np.ndarray) -> Interval:
         """The share of accepted answers that are wrong."""

@@ -43,7 +43,7 @@ def estimate_uar(predictions: pd.DataFrame, minus: pd.DataFrame | None = None) -
     if n_speakers < 2:
         return Estimate(value, np.nan, np.nan)
     rng = np.random.default_rng(0)
-    speakers = _resample_speakers(counts, rng)
+    speakers = resample_speakers(counts, rng)
     seeds = rng.multinomial(n_seeds, np.full(n_seeds, 1 / n_seeds), len(speakers)) / n_seeds
     draws = (np.einsum("br,rbc->bc", seeds, speakers @ hits) / (speakers @ counts)).mean(axis=1)
     # The bootstrap's variance is too small by (n - 1) / n, which matters with ten speakers.
@@ -81,7 +81,7 @@ def _tally(predictions: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     return hits, counts.mean(axis=0)
 
 
-def _resample_speakers(counts: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def resample_speakers(counts: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """How often each speaker is drawn in each resample. One that loses a class is drawn again."""
     n_speakers = len(counts)
     kept = np.empty((0, n_speakers))

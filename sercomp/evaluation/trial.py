@@ -12,7 +12,7 @@ from sercomp.errors import SercompError
 from sercomp.evaluation.guards import Annotator, heard_unlabelled, require_independent_predictions, tuned_on
 from sercomp.evaluation.metrics import macro_f1, uar
 from sercomp.features.featureset import FeatureSet
-from sercomp.methods.contract import access_of, fit_with, n_features_used, seeded, steps_of
+from sercomp.methods.contract import access_of, classifier_of, fit_with, n_features_used, seeded
 from sercomp.methods.pipelines import random_subset
 from sercomp.methods.validation import hold_out_speakers
 
@@ -58,7 +58,7 @@ def _outcomes(trial: Trial) -> Iterator[Outcome]:
     if access == "none" and any(heard_unlabelled(target).any() for target in trial.targets):
         shown_access = "unlabelled"
     if access == "none":
-        fitted, intra = _fit(trial, trial.sources), _intra_uar(trial)
+        fitted, intra = fit_trial(trial, trial.sources), _intra_uar(trial)
     for target in trial.targets:
         if access == "none":
             predicted = np.asarray(fitted.predict(target.X))
@@ -67,12 +67,12 @@ def _outcomes(trial: Trial) -> Iterator[Outcome]:
             # Shuffled, because corpora are often sorted by emotion.
             order = np.random.default_rng(trial.seed).permutation(len(target))
             shuffled = target.X[order]
-            fitted, intra = _fit(trial, trial.sources, shuffled), _intra_uar(trial, shuffled)
+            fitted, intra = fit_trial(trial, trial.sources, shuffled), _intra_uar(trial, shuffled)
             predicted = np.asarray(fitted.predict(shuffled))[order.argsort()]
         else:
             predicted = np.empty(len(target), dtype=trial.sources.y.dtype)
             for pool, tested in labelling_halves(target, trial.seed, trial.budget):
-                fitted = _fit(trial, trial.sources, target.X[pool], target.y[pool])
+                fitted = fit_trial(trial, trial.sources, target.X[pool], target.y[pool])
                 predicted[tested] = fitted.predict(target.X[tested])
             intra = _intra_uar(trial, target.X[pool], target.y[pool])
         cell = {"target": target.corpora[0], "method": trial.method, "access": shown_access, "seed": trial.seed}
@@ -85,12 +85,13 @@ def _outcomes(trial: Trial) -> Iterator[Outcome]:
             "n_features": n_features_used(fitted, target.X.shape[1]),
             "budget": trial.budget if access == "labelled" else 0,
             "sources": "+".join(trial.sources.corpora),
+            "note": getattr(classifier_of(fitted), "note_", ""),
         }
         clips = target.clips.filter(["id", "speaker", "gender", "sentence", "emotion"])
         yield Outcome(scores, pd.DataFrame(cell | dict(clips.items()) | {"predicted": predicted}))
 
 
-def _fit(trial: Trial, sources: FeatureSet, X_target: Any = None, pool_labels: Any = None) -> Any:
+def fit_trial(trial: Trial, sources: FeatureSet, X_target: Any = None, pool_labels: Any = None) -> Any:
     """Fit a new copy of the method. This is the only door by which anything reaches it."""
     offered = {
         "corpus": sources.column("corpus"),
@@ -118,11 +119,10 @@ def _intra_uar(trial: Trial, X_target: Any = None, pool_labels: Any = None) -> f
     """Run the whole method again without some source speakers, and average its UAR on them over corpora."""
     if not trial.measure_gap or not (held := intra_test_rows(trial.sources, trial.seed)).any():
         return np.nan
-    fitted = _fit(trial, trial.sources.take(~held), X_target, pool_labels)
+    fitted = fit_trial(trial, trial.sources.take(~held), X_target, pool_labels)
     tested = trial.sources.take(held)
     corpus = tested.column("corpus")
-    *_, classifier = steps_of(fitted).values()
-    keywords = {"corpus": corpus} if "corpus" in signature(classifier.predict).parameters else {}
+    keywords = {"corpus": corpus} if "corpus" in signature(classifier_of(fitted).predict).parameters else {}
     predicted = np.asarray(fitted.predict(tested.X, **keywords))
     return float(np.mean([uar(tested.y[corpus == name], predicted[corpus == name]) for name in tested.corpora]))
 

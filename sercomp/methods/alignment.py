@@ -16,15 +16,6 @@ from sercomp.methods.svm import LeastSquaresSVM
 FEWEST_TARGET_CLIPS = 20
 
 
-def zscore_by_corpus(X: np.ndarray, corpus: np.ndarray | None = None) -> np.ndarray:
-    """Give each feature mean 0 and deviation 1 within each corpus. Without ``corpus``, all clips are one."""
-    corpus = np.zeros(len(X)) if corpus is None else np.asarray(corpus)
-    scaled = np.empty(X.shape, np.result_type(X, np.float32))
-    for name in np.unique(corpus):
-        scaled[corpus == name] = StandardScaler().fit_transform(X[corpus == name])
-    return scaled
-
-
 def _classifier_has(method: str) -> Any:
     return available_if(lambda self: hasattr(self.classifier or LeastSquaresSVM(), method))
 

@@ -8,10 +8,10 @@ from sklearn.utils.validation import validate_data
 
 from sercomp.errors import SercompError
 from sercomp.methods.gram import balanced_weights
-from sercomp.methods.selection import _MaskSelector
+from sercomp.methods.selection import MaskSelector
 
 
-class CorrelationSelector(_MaskSelector):
+class CorrelationSelector(MaskSelector):
     """Keep features that each follow the class, and that do not follow each other.
 
     The ``n_ranked`` features most correlated with the class go on to a greedy search, which adds the one that

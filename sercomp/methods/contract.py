@@ -9,6 +9,7 @@ A method asks for side information by naming it as a keyword of ``fit``:
   ``budget`` rows in all. They need ``access = "labelled"``.
 
 ``predict(X)`` gets target clips. If it takes ``corpus``, that is given when the clips are from the sources.
+A classifier that has something to tell the reader, such as why it did not adapt, sets ``note_``.
 """
 
 from typing import Any
@@ -31,6 +32,10 @@ def steps_of(estimator: Any, prefix: str = "") -> dict[str, Any]:
     return {
         route: leaf for name, step in estimator.steps for route, leaf in steps_of(step, f"{prefix}{name}__").items()
     }
+
+
+def classifier_of(estimator: Any) -> Any:
+    return list(steps_of(estimator).values())[-1]
 
 
 def access_of(estimator: Any) -> str:

@@ -1,8 +1,65 @@
-"""The method to use when nothing is known about the target. The default model is this, fitted on the pack."""
+"""The two recipes that the book recommends: one that needs nothing of the target, and one that hears it."""
 
+from typing import Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from sercomp.methods.adapter import Adapter, Declined
+from sercomp.methods.head import Head
 from sercomp.methods.svm import LeastSquaresSVM
 
 
 def recommended() -> LeastSquaresSVM:
-    """All features, with the penalty tuned on left-out source corpora."""
+    """All features, with the penalty tuned on left-out source corpora. No addition measured clearly better."""
     return LeastSquaresSVM()
+
+
+class SelfTrainedSVM(ClassifierMixin, BaseEstimator):
+    """Self-training on the unlabelled target when that looks safe, and otherwise `recommended`.
+
+    Args:
+        check_mix: Decline when the target's emotions do not look evenly mixed. Turn it off only if you know they are.
+        random_state: Seeds the held-out speakers, when there is one source.
+
+    Attributes:
+        note_: Why it declined to adapt, or an empty string.
+    """
+
+    access = "unlabelled"
+    head_: Head | None
+
+    def __init__(self, check_mix: bool = True, random_state: int | None = 0) -> None:
+        self.check_mix = check_mix
+        self.random_state = random_state
+
+    def fit(
+        self,
+        X: np.ndarray,
+        y: np.ndarray,
+        corpus: np.ndarray | None = None,
+        speaker: np.ndarray | None = None,
+        X_target: np.ndarray | None = None,
+    ) -> Self:
+        X, y = validate_data(self, X, y, dtype=(np.float64, np.float32))
+        self.unadapted_ = recommended().set_params(random_state=self.random_state).fit(X, y, corpus, speaker)
+        self.classes_ = self.unadapted_.classes_
+        self.adapter_ = Adapter.of(X, y, corpus, speaker, self.unadapted_.penalty_, self.random_state)
+        return self.adapt(X[:0] if X_target is None else X_target)
+
+    def adapt(self, X_target: np.ndarray) -> Self:
+        """Adapt to these clips instead, without going through the sources again."""
+        X_target = validate_data(self, X_target, reset=False, ensure_min_samples=0)
+        try:
+            self.head_, self.note_ = self.adapter_.adapt(X_target, self.check_mix), ""
+        except Declined as reason:
+            self.head_, self.note_ = None, f"not adapted: {reason}"
+        return self
+
+    def predict(self, X: np.ndarray, corpus: np.ndarray | None = None) -> np.ndarray:
+        """Answer for target clips or, when their ``corpus`` is given, for source clips."""
+        check_is_fitted(self)
+        if self.head_ is None or corpus is not None:
+            return self.unadapted_.predict(X)
+        return self.classes_[self.head_.scores(validate_data(self, X, reset=False)).argmax(axis=1)]

@@ -28,6 +28,7 @@ METHODS = {
     "incremental-svm": "supervised:incremental_svm",
     "reject-option": "rejection:reject_option",
     "recommended": "recommended:recommended",
+    "recommended-adapted": "recommended:SelfTrainedSVM",
 }
 DEFAULT_METHODS = ("full", "standard-ga", "generalization-ga")
 

@@ -15,7 +15,7 @@ from sercomp.methods.svm import PENALTIES, LeastSquaresSVM
 from sercomp.methods.validation import validation_folds
 
 
-class _MaskSelector(SelectorMixin, BaseEstimator):
+class MaskSelector(SelectorMixin, BaseEstimator):
     support_: np.ndarray
 
     def _get_support_mask(self) -> np.ndarray:
@@ -23,7 +23,7 @@ class _MaskSelector(SelectorMixin, BaseEstimator):
         return self.support_
 
 
-class GeneralizationSelector(_MaskSelector):
+class GeneralizationSelector(MaskSelector):
     """Search for the features whose UAR is high and even across the source corpora.
 
     Args:
@@ -115,7 +115,7 @@ class GeneralizationSelector(_MaskSelector):
         return Fitness(scorer, self.weights)
 
 
-class RandomSelector(_MaskSelector):
+class RandomSelector(MaskSelector):
     """Keep ``n_features`` features at random, or half of them. A selection that cannot beat this found nothing."""
 
     def __init__(self, n_features: int | None = None, random_state: int | None = 0) -> None:

@@ -15,9 +15,9 @@ from sercomp.evaluation.guards import tuned_on
 from sercomp.features.encoder import EncoderChoice
 from sercomp.features.featureset import FeatureSet
 from sercomp.features.load import CorpusSpec, load_features
-from sercomp.methods.alignment import FEWEST_TARGET_CLIPS, zscore_by_corpus
+from sercomp.methods.adapter import Adapter, Declined
+from sercomp.methods.head import Head
 from sercomp.methods.rejection import confidence_of, sgr_threshold
-from sercomp.model.head import Head
 
 log = logging.getLogger(__name__)
 
@@ -52,11 +52,12 @@ class Model:
     """What `train` returns and a model folder holds.
 
     Attributes:
-        classes: The emotions, in the order of the heads' columns.
+        classes: The emotions, in the order of the head's columns.
         encoder: How to make the features of a recording.
-        blocks: The width of each named block of features, in the order of the heads' rows.
+        blocks: The width of each named block of features, in the order of the head's rows.
         recipe: The encoder's weights and the preprocessing, which new features must share.
-        heads: ``plain``, and ``adapted`` for features that were z-scored on the user's clips.
+        head: The classifier.
+        adapter: Makes another head from the user's clips, when asked to.
         seen: Digests of the ``fingerprint`` and the ``person`` of the training clips.
         about: The method, the sources with their licences, and how calibration went.
         guarantee: Set by `with_guarantee`.
@@ -66,7 +67,8 @@ class Model:
     encoder: EncoderChoice
     blocks: dict[str, int]
     recipe: dict[str, Any]
-    heads: dict[str, Head]
+    head: Head
+    adapter: Adapter
     seen: dict[str, np.ndarray]
     about: dict[str, Any]
     guarantee: Guarantee | None = None
@@ -79,12 +81,12 @@ class Model:
         """A row per clip: ``emotion``, ``confidence``, each class's probability and a ``note``. See `predict`."""
         self.check_options(min_confidence, adapt)
         self.require_recipe(features.recipe, features.blocks)
-        X, head, notes = features.with_blocks(*self.blocks).X, self.heads["plain"], pd.Series("", range(len(features)))
-        if adapt and (n_distinct := features.clips["fingerprint"].nunique()) < FEWEST_TARGET_CLIPS:
-            log.warning(f"Not adapted: that needs {FEWEST_TARGET_CLIPS} different clips of speech, not {n_distinct}.")
-            notes[:] = "not adapted: too few clips"
-        elif adapt:
-            X, head = zscore_by_corpus(X), self.heads["adapted"]
+        X, head, notes = features.with_blocks(*self.blocks).X, self.head, pd.Series("", range(len(features)))
+        try:
+            head = self.adapter.adapt(X) if adapt else head
+        except Declined as reason:
+            log.warning(f"Not adapted: {reason}.")
+            notes[:] = f"not adapted: {reason}"
         notes[self.has_seen(features, "fingerprint")] = "the model was trained on this recording"
 
         probabilities = head.probabilities(X)

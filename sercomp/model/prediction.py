@@ -40,7 +40,7 @@ def predict(
         audio: Files, and folders to search at any depth.
         model: A model or its folder. None is the default model.
         min_confidence: Abstain below this confidence. It guarantees nothing; see `Model.with_guarantee`.
-        adapt: Z-score the features on these recordings. They must share a setting and mix the emotions evenly.
+        adapt: Self-train on these recordings, which must share a setting. It declines when that looks unsafe.
     """
     files = audio_files(audio)
     model = model if isinstance(model, Model) else load_model(model)

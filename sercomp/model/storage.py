@@ -8,7 +8,7 @@ import shutil
 import tempfile
 import zipfile
 import zlib
-from dataclasses import asdict
+from dataclasses import asdict, fields, is_dataclass
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,9 @@ import numpy as np
 
 from sercomp.errors import SercompError
 from sercomp.features.encoder import EncoderChoice
-from sercomp.model.head import Head
+from sercomp.methods.adapter import Adapter
+from sercomp.methods.class_mix import MixTest
+from sercomp.methods.head import Head
 from sercomp.model.model import Guarantee, Model
 
 MODEL_FORMAT = 1
@@ -64,10 +66,7 @@ def _write(model: Model, folder: Path) -> None:
             if path.suffix in _ENCODER_SUFFIXES:
                 shutil.copyfile(path, folder / _ENCODER / path.name)
     arrays: dict[str, Any] = {f"seen/{column}": values for column, values in model.seen.items()}
-    for name, head in model.heads.items():
-        parts = np.split(head.weights, np.cumsum(list(model.blocks.values()))[:-1])
-        arrays |= {f"{name}/weights/{block}": part for block, part in zip(model.blocks, parts, strict=True)}
-        arrays |= {f"{name}/intercepts": head.intercepts, f"{name}/temperature": head.temperature}
+    arrays |= _flattened("head", model.head) | _flattened("adapter", model.adapter)
     np.savez_compressed(folder / _ARRAYS, allow_pickle=False, **arrays)
     card = {
         "format": MODEL_FORMAT,
@@ -83,6 +82,20 @@ def _write(model: Model, folder: Path) -> None:
         "about": model.about,
     }
     (folder / _CARD).write_text(json.dumps(card, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
+
+
+def _flattened(name: str, part: Any) -> dict[str, Any]:
+    """The arrays in nested dataclasses, under names such as ``adapter/judge/weights``."""
+    if not is_dataclass(part):
+        return {} if part is None else {name: part}
+    return {
+        key: array for field, value in vars(part).items() for key, array in _flattened(f"{name}/{field}", value).items()
+    }
+
+
+def _rebuilt(kind: Any, name: str, arrays: Any, **given: Any) -> Any:
+    stored = {field.name: arrays[f"{name}/{field.name}"][()] for field in fields(kind) if field.name not in given}
+    return kind(**stored, **given)
 
 
 def load_model(folder: str | Path | None = None, device: str | None = None) -> Model:
@@ -109,17 +122,12 @@ def _read(folder: Path, device: str | None) -> Model:
     blocks = {block["name"]: block["width"] for block in features["blocks"]}
     with (folder / _ARRAYS).open("rb") as file, np.load(file, allow_pickle=False) as arrays:
         seen = {column: arrays[f"seen/{column}"] for column in ("fingerprint", "person")}
-        heads = {
-            name: Head(
-                np.vstack([arrays[f"{name}/weights/{block}"] for block in blocks]),
-                arrays[f"{name}/intercepts"],
-                float(arrays[f"{name}/temperature"]),
-            )
-            for name in ("plain", "adapted")
-        }
-    if any(head.weights.shape != (sum(blocks.values()), len(classes)) for head in heads.values()):
+        head, judge = (_rebuilt(Head, name, arrays) for name in ("head", "adapter/judge"))
+        mix_test = _rebuilt(MixTest, "adapter/mix_test", arrays) if "adapter/mix_test/shift" in arrays else None
+        adapter = _rebuilt(Adapter, "adapter", arrays, judge=judge, mix_test=mix_test)
+    if {head.weights.shape, judge.weights.shape, adapter.cross.shape} != {(sum(blocks.values()), len(classes))}:
         raise ValueError(f"{_ARRAYS} does not match {_CARD}")
     layers = tuple(features["layers"]) if features["layers"] else None
     encoder = EncoderChoice(features["encoder"] or str(folder / _ENCODER), layers, features["pooling"], device)
     guarantee = Guarantee(**card["guarantee"]) if card["guarantee"] else None
-    return Model(classes, encoder, blocks, features["recipe"], heads, seen, card["about"], guarantee)
+    return Model(classes, encoder, blocks, features["recipe"], head, adapter, seen, card["about"], guarantee)

@@ -14,18 +14,18 @@ from sercomp.corpora.registry import CORPORA
 from sercomp.corpora.table import FOUR_EMOTIONS, standard_emotions
 from sercomp.errors import SercompError
 from sercomp.evaluation.guards import tuned_on, without_duplicates
-from sercomp.evaluation.trial import Trial, _fit
+from sercomp.evaluation.trial import Trial, fit_trial
 from sercomp.features.encoder import DEFAULT_ENCODER, EncoderChoice
 from sercomp.features.featureset import FeatureSet
 from sercomp.features.load import CorpusSpec, load_features
 from sercomp.features.pack import PACKED_CORPORA
-from sercomp.methods.alignment import zscore_by_corpus
+from sercomp.methods.calibration import fit_temperature
 from sercomp.methods.contract import access_of
 from sercomp.methods.gram import balanced_weights
+from sercomp.methods.head import Head, linear_head
+from sercomp.methods.recommended import SelfTrainedSVM
 from sercomp.methods.registry import make_method
 from sercomp.methods.validation import Fold, validation_folds
-from sercomp.model.calibration import fit_temperature
-from sercomp.model.head import Head, linear_head
 from sercomp.model.model import Model, as_stored, digests
 from sercomp.model.storage import require_room, save_model
 
@@ -71,22 +71,22 @@ def train(
 
     with on_cluster(scheduler):
         features = without_duplicates(load_features(sources, choice, emotions))
-    corpus = features.column("corpus")
-    zscored = replace(features, blocks={key: zscore_by_corpus(X, corpus) for key, X in features.blocks.items()})
-    plain, adapted = map(Trainer(name, estimator, seed).fit_and_calibrate, (features, zscored))
+    head, calibration = Trainer(name, estimator, seed).fit_and_calibrate(features)
+    clips = features.X, features.y, features.column("corpus"), features.column("person")
     model = Model(
         classes=tuple(np.unique(features.y).tolist()),
         encoder=_pinned(choice, features),
         blocks={key: X.shape[1] for key, X in features.blocks.items()},
         recipe=as_stored(features.recipe),
-        heads={"plain": plain[0], "adapted": adapted[0]},
+        head=head,
+        adapter=SelfTrainedSVM(random_state=seed).fit(*clips).adapter_,
         seen={column: np.unique(digests(features.column(column))) for column in ("fingerprint", "person")},
         about={
             "sercomp": version("sercomp"),
             "method": name,
             "seed": seed,
             "sources": [_source_card(features, source) for source in features.corpora],
-            "calibration": {"plain": plain[1], "adapted": adapted[1]},
+            "calibration": calibration,
             "notes": [*features.notes, *_cautions(features, emotions)],
         },
     )
@@ -104,7 +104,7 @@ class Trainer:
     seed: int = 0
 
     def fit(self, features: FeatureSet) -> Head:
-        fitted = _fit(Trial(features, (), self.name, self.estimator, self.seed, budget=0), features)
+        fitted = fit_trial(Trial(features, (), self.name, self.estimator, self.seed, budget=0), features)
         if (head := linear_head(fitted, features.X)) is None:
             raise _not_linear(self.name)
         return head

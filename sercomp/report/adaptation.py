@@ -11,9 +11,7 @@ from sercomp.report.figures import plot_curves
 from sercomp.report.theme import BLUE, GREY, INK, ORANGE
 
 
-def plot_corrections(
-    source: Any, adapted: Mapping[str, Any], X: np.ndarray, y: np.ndarray, n_labelled: int
-) -> Figure:
+def plot_corrections(source: Any, adapted: Mapping[str, Any], X: np.ndarray, y: np.ndarray, n_labelled: int) -> Figure:
     """A two-feature target whose first clips are labelled, with the boundary before and after each adaptation."""
     figure, colours = Figure(figsize=(7.5, 3.7)), np.array([BLUE, ORANGE])[y]
     support = source.scaler_.inverse_transform(source.support_.clips[:, :-1])
@@ -39,7 +37,7 @@ def plot_budget_panels(curves: pd.DataFrame, bounds: Mapping[str, str]) -> Figur
     figure, tasks = Figure(figsize=(7.5, 3.9)), curves.groupby("task", sort=False)
     panels = figure.subplots(1, len(tasks), squeeze=False)[0]
     for ax, (task, rows) in zip(panels, tasks, strict=True):
-        plot_curves(rows[~rows["method"].isin(list(bounds))], x="budget", hue="method", ax=ax).get_legend().remove()
+        plot_curves(rows[~rows["method"].isin(list(bounds))], x="budget", hue="method", ax=ax, legend=False)
         for method, style in bounds.items():
             level = rows[rows["method"] == method].iloc[0]
             ax.axhline(100 * level["uar"], color=INK, linestyle=style, label=f"{method} (access: {level['access']})")

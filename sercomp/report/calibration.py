@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from sercomp.model.calibration import fit_temperature
+from sercomp.methods.calibration import fit_temperature
 from sercomp.report.figures import new_axes
 from sercomp.report.theme import BLUE, GREY, INK, ORANGE, palette
 

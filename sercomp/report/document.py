@@ -24,7 +24,7 @@ def write_report(evaluation: Evaluation, folder: str | Path) -> Path:
     baselines = [name for name in ("full", "random-subset") if name in methods] or methods[:1]
     comparisons = {name: evaluation.compare(name) for name in baselines if len(methods) > 1}
     with mpl.rc_context(theme()):
-        figure = image_address(plot_intervals(summary).figure)
+        figure = image_address(plot_intervals(summary))
     templates = jinja2.Environment(loader=jinja2.PackageLoader("sercomp", "report"), autoescape=True)
     page = templates.get_template("report.html").render(
         transfers=evaluation.results[["sources", "target"]].drop_duplicates().to_numpy(),

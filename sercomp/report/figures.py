@@ -42,21 +42,25 @@ def plot_intervals(
     if value == "difference":
         ax.axhline(0, color=INK, linewidth=1)
         ax.set_ylabel(f"UAR minus {_literal(', '.join(table['baseline'].unique()))} (points)")
-    ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=min(len(colours), 2 + (len(colours) == 3)))
+    _, entries = ax.get_legend_handles_labels()
+    ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3 if all(len(entry) < 22 for entry in entries) else 2)
     return ax
 
 
-def plot_curves(table: pd.DataFrame, x: str, hue: str, value: str = "uar", ax: Axes | None = None) -> Axes:
+def plot_curves(
+    table: pd.DataFrame, x: str, hue: str, value: str = "uar", ax: Axes | None = None, legend: bool = True
+) -> Axes:
     """A line of ``value`` against ``x`` for each ``hue``, with a band where the table has ``low`` and ``high``."""
     ax = ax or new_axes()
     colours = palette(table[hue])
     for (name, rows), marker in zip(table.groupby(hue, sort=False), cycle(_MARKERS), strict=False):
-        style = {"color": colours[name], "marker": marker if len(rows) <= 15 else None, "markersize": 4}
-        ax.plot(rows[x], 100 * rows[value], label=_legend_entry(name, rows), **style)
+        dots, label = marker if len(rows) <= 15 else "", _legend_entry(name, rows)
+        ax.plot(rows[x], 100 * rows[value], label=label, color=colours[name], marker=dots, markersize=4)
         if "low" in rows:
             ax.fill_between(rows[x], 100 * rows["low"], 100 * rows["high"], color=colours[name], alpha=0.12, lw=0)
     ax.set(xlabel=x.replace("_", " ").capitalize(), ylabel="UAR (%)" if value == "uar" else f"{value} (%)")
-    ax.legend(loc="center left", bbox_to_anchor=(1, 0.5))
+    if legend:
+        ax.legend(loc="center left", bbox_to_anchor=(1, 0.5))
     return ax
 
 
@@ -69,10 +73,16 @@ def plot_matrix(shares: pd.DataFrame, label: str, ax: Axes | None = None, lowest
     return ax
 
 
-def image_address(figure: Figure) -> str:
+def whole_figure(drawing: Figure | Axes) -> Figure:
+    figure = drawing.figure
+    assert isinstance(figure, Figure)
+    return figure
+
+
+def image_address(drawing: Figure | Axes) -> str:
     """The figure as a PNG data address, for a page that needs no other file."""
     image = io.BytesIO()
-    figure.savefig(image, format="png", dpi=130, facecolor="white")
+    whole_figure(drawing).savefig(image, format="png", dpi=130, facecolor="white")
     return f"data:image/png;base64,{base64.b64encode(image.getvalue()).decode()}"
 
 

@@ -37,7 +37,7 @@ def plot_coverage_panels(curves: pd.DataFrame) -> Figure:
     panels = figure.subplots(len(tasks), len(_MEASURES), squeeze=False)
     for pair, (task, rows) in zip(panels, tasks, strict=True):
         for ax, (measure, label) in zip(pair, _MEASURES.items(), strict=True):
-            plot_curves(rows[rows["measure"] == measure], "coverage", "criterion", "value", ax).get_legend().remove()
+            plot_curves(rows[rows["measure"] == measure], "coverage", "criterion", "value", ax, legend=False)
             ax.set(title=task, xlabel="Coverage (%)", ylabel=label)
             ax.set_ylim(np.clip(ax.get_ylim(), 0, 100))
     figure.legend(*panels[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=3)

@@ -36,7 +36,7 @@ def plot_panels(table: pd.DataFrame, panel: str, x: str, labels: Mapping[str, st
     figure = Figure(figsize=(7.5, 3.7))
     for ax, (name, label) in zip(figure.subplots(1, len(labels), sharey=True), labels.items(), strict=True):
         rows = table[table[panel] == name]
-        plot_curves(rows.sort_values(x, kind="stable"), x, "method", value, ax).get_legend().remove()
+        plot_curves(rows.sort_values(x, kind="stable"), x, "method", value, ax, legend=False)
         ax.set(xscale="log", xlabel=label)
         ticks = np.unique(rows[x])
         ticks = ticks[:: 1 + (len(ticks) > 5)]

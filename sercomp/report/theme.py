@@ -6,6 +6,7 @@ from typing import Any
 
 import matplotlib as mpl
 import seaborn as sns
+from matplotlib.rcsetup import cycler
 
 BLUE, ORANGE, GREEN, RED, PURPLE, BROWN, PINK, GREY, YELLOW, SKY = sns.color_palette("colorblind").as_hex()
 INK = "#222222"
@@ -38,6 +39,9 @@ _COLOURS = {
     "ensemble-selection": BROWN,
     "adaptive-svm": RED,
     "incremental-svm": PURPLE,
+    "recommended": GREEN,
+    "recommended-adapted": RED,
+    "recommended-augmented": PURPLE,
     "by clip": RED,
     "by speaker": BLUE,
 }
@@ -55,12 +59,12 @@ def palette(names: Iterable[str]) -> dict[str, str]:
     return {name: colours[name] for name in names}
 
 
-def theme() -> dict[str, Any]:
+def theme() -> dict[Any, Any]:
     """The theme as Matplotlib settings."""
     return {
         **sns.axes_style("whitegrid"),
         **sns.plotting_context("notebook", font_scale=0.9),
-        "axes.prop_cycle": mpl.cycler(color=sns.color_palette("colorblind")),
+        "axes.prop_cycle": cycler(color=sns.color_palette("colorblind")),
         "axes.spines.right": False,
         "axes.spines.top": False,
         "figure.constrained_layout.use": True,

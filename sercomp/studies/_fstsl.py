@@ -7,9 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sercomp.evaluation.guards import require_separate, without_duplicates
 from sercomp.evaluation.protocol import CONTROL
-from sercomp.evaluation.scenarios import transfers_of
 from sercomp.evaluation.statistics import FEWEST_SEEDS
 from sercomp.features.featureset import FeatureSet
 from sercomp.methods.cfs import CorrelationSelector
@@ -20,14 +18,6 @@ from sercomp.methods.pipelines import random_subset
 from sercomp.studies._runs import for_each_seed, leads, run_table, scores
 
 Transfer = tuple[FeatureSet, FeatureSet]
-
-
-def leaving_one_out(features: FeatureSet) -> Iterator[Transfer]:
-    """The sources and the target of each step of the leave-one-out scenario."""
-    for names in transfers_of("leave-one-out"):
-        sources, target = without_duplicates(features.where(corpus=names.sources)), features.where(corpus=names.targets)
-        require_separate(sources, target)
-        yield sources, target
 
 
 def filtered(transfer: Transfer, n_features: int) -> tuple[Transfer, np.ndarray]:

@@ -1,11 +1,16 @@
-"""Summaries of runs that were made one by one, so that they could share work."""
+"""What studies share: runs that are made one by one, so that they can share work, and their summaries."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
-from sercomp.evaluation.results import Evaluation
+from sercomp.evaluation.guards import require_separate, without_duplicates
+from sercomp.evaluation.results import MEAN, Evaluation
+from sercomp.evaluation.scenarios import SCENARIOS
+from sercomp.evaluation.trial import Trial, fit_trial
 from sercomp.features.featureset import FeatureSet
 
 
@@ -36,3 +41,37 @@ def leads(predictions: pd.DataFrame, pairs: Iterable[tuple[str, str]]) -> pd.Dat
 def for_each_seed(predictions: pd.DataFrame, seeds: int) -> pd.DataFrame:
     """Repeat a run that has no randomness, so that it pairs with runs that have."""
     return pd.concat([predictions.assign(seed=seed) for seed in range(seeds)])
+
+
+def joined(parts: Iterable[Evaluation]) -> Evaluation:
+    results, predictions = zip(*((part.results, part.predictions) for part in parts), strict=True)
+    return Evaluation(pd.concat(results), pd.concat(predictions), (), {})
+
+
+def by_scenario(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """One table, in which a scenario with a lone target also has its rows for the mean."""
+    whole = {
+        name: table if MEAN in set(table["target"]) else pd.concat([table, table.assign(target=MEAN)])
+        for name, table in tables.items()
+    }
+    return pd.concat(whole, names=["scenario"]).reset_index("scenario")
+
+
+def sample(features: FeatureSet, n_each: int) -> FeatureSet:
+    """A fixed sample of each emotion in each corpus. Fingerprints are hashes, so their order is a random one."""
+    return features.take(features.clips.groupby(["corpus", "emotion"])["fingerprint"].rank() <= n_each)
+
+
+def fitted_on(sources: FeatureSet, estimator: Any, seed: int = 0) -> Any:
+    """A copy of a method that needs nothing of the target, fitted as `evaluate` would fit it."""
+    with threadpool_limits(1):
+        return fit_trial(Trial(sources, (), "", estimator, seed, budget=0), sources)
+
+
+def leaving_one_out(features: FeatureSet) -> Iterator[tuple[FeatureSet, FeatureSet]]:
+    """The sources and the target of each leave-one-out transfer whose target is among the features."""
+    for source_names, (name,) in SCENARIOS["leave-one-out"]:
+        if name in features.corpora:
+            sources, target = without_duplicates(features.where(corpus=source_names)), features.where(corpus=name)
+            require_separate(sources, target)
+            yield sources, target

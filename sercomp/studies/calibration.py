@@ -1,9 +1,8 @@
-"""Calibration and adaptation of trained models, leaving one corpus out.
+"""Calibration of trained models, leaving one corpus out.
 
 Each model is `train` with the recommended method on all packed clips of the other acted corpora, so neither it nor
 its temperature saw the target. Expected calibration error (ECE) has ten equal bins and weights the emotions equally;
 its interval resamples speakers. The temperature of held-out speakers pools five draws of a quarter of the speakers.
-Adaptation is scored on 50 random batches of each kind from each target.
 """
 
 from collections.abc import Iterator
@@ -13,33 +12,24 @@ import numpy as np
 import pandas as pd
 
 from sercomp.evaluation.guards import require_separate, without_duplicates
-from sercomp.evaluation.metrics import uar
 from sercomp.evaluation.results import MEAN
 from sercomp.evaluation.scenarios import transfers_of
 from sercomp.evaluation.statistics import FEWEST_SPEAKERS
 from sercomp.features.featureset import FeatureSet
 from sercomp.features.load import load_features
+from sercomp.methods.calibration import calibration_error, reliability
 from sercomp.methods.gram import balanced_weights
 from sercomp.methods.registry import make_method
-from sercomp.model.calibration import calibration_error, reliability
 from sercomp.model.model import Model
 from sercomp.model.training import UNSEEN_CORPORA, UNSEEN_SPEAKERS, Trainer, train
 
+SEEDS = 1
 UNCALIBRATED = "uncalibrated"
-#: The size of a batch, or its numbers of angry, happy, neutral and sad clips.
-BATCHES = {
-    "20 clips": 20,
-    "50 clips": 50,
-    "200 clips": 200,
-    "60 clips, none sad": (20, 20, 20, 0),
-    "60 clips, 80% neutral": (4, 4, 48, 4),
-    "60 clips, all neutral": (0, 0, 60, 0),
-}
-_RESAMPLES, _DRAWS = 500, 50
+_RESAMPLES = 500
 
 
 def with_temperature(model: Model, temperature: float) -> Model:
-    return replace(model, heads=model.heads | {"plain": replace(model.heads["plain"], temperature=temperature)})
+    return replace(model, head=replace(model.head, temperature=temperature))
 
 
 def reliability_of(answers: pd.DataFrame, target: FeatureSet) -> pd.DataFrame:
@@ -62,33 +52,17 @@ def _outcomes(answers: pd.DataFrame, target: FeatureSet) -> tuple[np.ndarray, np
     return answers["confidence"].to_numpy(), (answers["emotion"] == target.y).to_numpy()
 
 
-def _adaptation(model: Model, target: FeatureSet) -> Iterator[dict[str, object]]:
-    rng = np.random.default_rng(0)
-    distinct = target.take(~target.clips["fingerprint"].duplicated())
-    for batch, sizes in BATCHES.items():
-        for _ in range(_DRAWS):
-            if isinstance(sizes, tuple):
-                pools = [(np.flatnonzero(distinct.y == name), n) for name, n in zip(model.classes, sizes, strict=True)]
-            else:
-                pools = [(np.arange(len(distinct)), sizes)]
-            clips = distinct.take(np.concatenate([rng.choice(rows, n, replace=False) for rows, n in pools]))
-            for adapt in (False, True):
-                said = model.answer(clips, adapt=adapt)["emotion"].to_numpy(str)
-                scores = {"uar": uar(clips.y, said), "accuracy": np.mean(said == clips.y)}
-                yield {"batch": batch, "access": "unlabelled" if adapt else "none", **scores}
-
-
 def _with_mean(table: pd.DataFrame, keys: list[str], scores: list[str]) -> pd.DataFrame:
     return pd.concat([table, table.groupby(keys, sort=False, as_index=False)[scores].mean().assign(target=MEAN)])
 
 
 def run() -> Iterator[tuple[str, pd.DataFrame]]:
-    errors, batches = [], []
+    errors = []
     for sources, (name,) in transfers_of("leave-one-out"):
         training, target = without_duplicates(load_features(sources)), load_features(name)
         require_separate(training, target)
         model, trainer = train(training), Trainer("recommended", make_method("recommended"))
-        at_home, _ = trainer.calibrate(model.heads["plain"], training, UNSEEN_SPEAKERS)
+        at_home, _ = trainer.calibrate(model.head, training, UNSEEN_SPEAKERS)
         for (calibration, access), answers in {
             (UNCALIBRATED, "none"): with_temperature(model, 1.0).answer(target),
             (UNSEEN_SPEAKERS, "none"): with_temperature(model, at_home.temperature).answer(target),
@@ -97,7 +71,4 @@ def run() -> Iterator[tuple[str, pd.DataFrame]]:
         }.items():
             cell = {"target": name, "calibration": calibration, "access": access}
             errors.append(cell | calibration_of(answers, target))
-        batches += [{"target": name} | scores for scores in _adaptation(model, target)]
     yield "calibration", _with_mean(pd.DataFrame(errors), ["calibration", "access"], ["ece", "confidence", "uar"])
-    adapted = pd.DataFrame(batches).groupby(["target", "batch", "access"], sort=False, as_index=False).mean()
-    yield "calibration-adapting", _with_mean(adapted, ["batch", "access"], ["uar", "accuracy"])

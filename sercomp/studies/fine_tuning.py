@@ -7,7 +7,6 @@ run on the augmented encoder's features with five seeds.
 """
 
 import hashlib
-import os
 from collections.abc import Iterator, Mapping
 from contextlib import closing
 from dataclasses import replace
@@ -17,10 +16,9 @@ from typing import Any
 import joblib
 import pandas as pd
 
-from sercomp.audio.augment import Augmenter, read_sounds
 from sercomp.corpora.table import FOUR_EMOTIONS
 from sercomp.evaluation.protocol import evaluate
-from sercomp.evaluation.results import MEAN, Evaluation
+from sercomp.evaluation.results import Evaluation
 from sercomp.evaluation.scenarios import ACTED, SCENARIOS, Transfer
 from sercomp.features.encoder import EncoderChoice
 from sercomp.features.featureset import FeatureSet, concatenate
@@ -28,6 +26,8 @@ from sercomp.features.load import read_clips
 from sercomp.features.registry import open_encoder
 from sercomp.folders import cache_folder
 from sercomp.methods.plan import TrainingPlan
+from sercomp.studies._degraded import training_augmenter
+from sercomp.studies._runs import by_scenario, joined, sample
 from sercomp.tuning.finetune import finetune
 from sercomp.tuning.folder import HISTORY, finished_run
 from sercomp.tuning.store import SpeechStore
@@ -39,15 +39,6 @@ CROP_SECONDS = 2.0
 SCORED_CLIPS = 75
 NAMED_SCENARIOS = ("cross-language", "cross-condition", "cross-studio")
 VARIANTS = ("fine-tuned", "augmented", "augmented-dann")
-_TRAINING_SHARE_OF_SOUNDS = 0.6
-
-
-def training_augmenter() -> Augmenter:
-    """Augments with the first three fifths of the noises and rooms, which leaves the rest for tests of robustness."""
-    folders = os.environ.get("SERCOMP_NOISE"), os.environ.get("SERCOMP_ROOMS")
-    found = [read_sounds(folder) if folder else [] for folder in folders]
-    noises, rooms = (sounds[: round(_TRAINING_SHARE_OF_SOUNDS * len(sounds))] for sounds in found)
-    return Augmenter(noises, rooms)
 
 
 def tuned_folder(transfer: Transfer, variant: str) -> Path:
@@ -75,25 +66,10 @@ def _evaluate(transfer: Transfer, features: FeatureSet, methods: Mapping[str, st
     return evaluate(transfer.sources, transfer.targets, methods, features=features)
 
 
-def _joined(parts: list[Evaluation]) -> Evaluation:
-    results, predictions = (pd.concat([getattr(part, name) for part in parts]) for name in ("results", "predictions"))
-    return Evaluation(results, predictions, (), {})
-
-
-def _by_scenario(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
-    """One table, in which a scenario with a lone target also has its rows for the mean."""
-    whole = {
-        name: table if MEAN in set(table["target"]) else pd.concat([table, table.assign(target=MEAN)])
-        for name, table in tables.items()
-    }
-    return pd.concat(whole, names=["scenario"]).reset_index("scenario")
-
-
 def run() -> Iterator[tuple[str, pd.DataFrame]]:
     with closing(SpeechStore()) as store:
         stored = concatenate([store.add(read_clips(name, FOUR_EMOTIONS, True)) for name in (*ACTED, "urdu")])
-    # Fingerprints are hashes, so their order is a random one that never changes.
-    stored = stored.take(stored.clips.groupby(["corpus", "emotion"])["fingerprint"].rank() <= SCORED_CLIPS)
+    stored = sample(stored, SCORED_CLIPS)
     scenario_of = {transfer: name for name in NAMED_SCENARIOS for transfer in SCENARIOS[name]}
     jobs = [*((transfer, variant) for transfer in scenario_of for variant in VARIANTS[::-1]), (None, "frozen")]
     # A process to a core: clips are too small for torch to share one between cores well.
@@ -120,15 +96,15 @@ def run() -> Iterator[tuple[str, pd.DataFrame]]:
         paper = {name: name for name in ("full", "standard-ga", "generalization-ga")}
         selections[scenario] += [_evaluate(transfer, tuned, paper), own[-1]]
 
-    joined = {name: _joined(parts) for name, parts in encoders.items()}
+    whole = {name: joined(parts) for name, parts in encoders.items()}
     # The five repeats redraw only the intra-corpus speakers, so they support no verdict on fine-tuning.
-    summaries = _by_scenario({name: evaluation.summary() for name, evaluation in joined.items()})
+    summaries = by_scenario({name: evaluation.summary() for name, evaluation in whole.items()})
     yield "fine-tuning", summaries.assign(seeds=1)
-    paired = _by_scenario({name: evaluation.compare("frozen") for name, evaluation in joined.items()})
+    paired = by_scenario({name: evaluation.compare("frozen") for name, evaluation in whole.items()})
     yield "fine-tuning-paired", paired.drop(columns="verdict").assign(seeds=1)
 
-    joined = {name: _joined(parts) for name, parts in selections.items()}
-    yield "fine-tuning-selection", _by_scenario({name: evaluation.summary() for name, evaluation in joined.items()})
-    paired = _by_scenario({name: evaluation.compare("full") for name, evaluation in joined.items()})
+    whole = {name: joined(parts) for name, parts in selections.items()}
+    yield "fine-tuning-selection", by_scenario({name: evaluation.summary() for name, evaluation in whole.items()})
+    paired = by_scenario({name: evaluation.compare("full") for name, evaluation in whole.items()})
     is_dann = paired["method"] == VARIANTS[-1]
     yield "fine-tuning-selection-paired", paired.assign(verdict=paired["verdict"].mask(is_dann, "too few seeds"))

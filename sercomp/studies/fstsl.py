@@ -17,8 +17,8 @@ from sercomp.features.load import load_features
 from sercomp.methods.fstsl import SPARSITIES, fstsl
 from sercomp.methods.registry import make_method
 from sercomp.methods.subspaces import AlignedSubspace, DiscriminantSubspace, PrincipalSubspace
-from sercomp.studies._fstsl import Transfer, compare_on, comparison_tables, fit_and_test, leaving_one_out
-from sercomp.studies._runs import scores
+from sercomp.studies._fstsl import Transfer, compare_on, comparison_tables, fit_and_test
+from sercomp.studies._runs import leaving_one_out, scores
 
 SWEEPS = {"mmd": (0.001, 0.01, 0.1, 1, 10, 100), "sparsity": SPARSITIES, "graph": (0.001, 0.01, 0.1, 1, 10, 100)}
 

@@ -13,7 +13,8 @@ from sercomp.features.encoder import EncoderChoice
 from sercomp.features.load import load_features
 from sercomp.features.smile import SmileEncoder
 from sercomp.methods.subspaces import AlignedSubspace
-from sercomp.studies._fstsl import compare_on, comparison_tables, filtered, leaving_one_out
+from sercomp.studies._fstsl import compare_on, comparison_tables, filtered
+from sercomp.studies._runs import leaving_one_out
 from sercomp.studies.fstsl import ablations
 
 N_FILTERED = 768

@@ -39,6 +39,21 @@ def target_scorer(sources: FeatureSet, targets: FeatureSet) -> GramScorer:
     return GramScorer(both.X, both.y, [fold], corpus, penalty=penalty)
 
 
+def course_of(selector: GeneralizationSelector, on_targets: GramScorer) -> pd.DataFrame:
+    """The fitness and the targets' UAR of the best mask so far, at up to 30 generations, closest at the start."""
+    generations = np.unique(np.geomspace(1, selector.generations + 1, 30).round().astype(int)) - 1
+    masks = np.array([selector.history_[generation].mask for generation in generations])
+    return pd.DataFrame(
+        {
+            "evaluations": (generations + 1) * selector.population,
+            "fitness": [selector.history_[generation].fitness for generation in generations],
+            "target_uar": on_targets(masks).mean(axis=1),
+            "all_features_uar": on_targets(np.ones_like(masks[:1])).mean(),
+            "n_features": masks.sum(axis=1),
+        }
+    )
+
+
 def trace_searches(
     selectors: Mapping[str, GeneralizationSelector], sources: FeatureSet, targets: FeatureSet, seeds: Sequence[int]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -47,21 +62,10 @@ def trace_searches(
     side = (sources.X, sources.y, sources.column("corpus"), sources.column("person"))
     fitted = joblib.Parallel(-1)(joblib.delayed(seeded(selectors[name], seed).fit)(*side) for name, seed in runs)
     on_targets = target_scorer(sources, targets)
-    all_features = on_targets(np.ones((1, sources.X.shape[1]), bool)).mean()
-    courses = []
-    for (name, seed), selector in zip(runs, fitted, strict=True):
-        generations = np.unique(np.linspace(0, selector.generations, 26).round().astype(int))
-        masks = np.array([selector.history_[generation].mask for generation in generations])
-        course = {
-            "method": name,
-            "seed": seed,
-            "evaluations": (generations + 1) * selector.population,
-            "fitness": [selector.history_[generation].fitness for generation in generations],
-            "target_uar": on_targets(masks).mean(axis=1),
-            "all_features_uar": all_features,
-            "n_features": masks.sum(axis=1),
-        }
-        courses.append(pd.DataFrame(course))
+    courses = [
+        course_of(selector, on_targets).assign(method=name, seed=seed)
+        for (name, seed), selector in zip(runs, fitted, strict=True)
+    ]
     final = np.array([selector.support_ for selector in fitted]).reshape(len(selectors), len(seeds), -1)
     agreement = [stability(masks) if len(seeds) > 1 else np.nan for masks in final]
     return pd.concat(courses, ignore_index=True), pd.DataFrame({"method": list(selectors), "stability": agreement})

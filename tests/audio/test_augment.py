@@ -11,6 +11,7 @@ from sercomp.audio.augment import (
     read_sounds,
     reverberate,
     spec_augment,
+    telephone,
 )
 from sercomp.audio.synthesis import harmonic_buzz
 from sercomp.errors import SercompError
@@ -81,3 +82,10 @@ def test_a_folder_without_usable_sounds_is_refused(tmp_path):
     soundfile.write(tmp_path / "mute.wav", np.zeros(800), 16_000)
     with pytest.raises(SercompError, match=r"mute\.wav: the recording is silent"):
         read_sounds(tmp_path)
+
+
+@pytest.mark.parametrize(("hertz", "passes"), [(100, False), (500, True), (3000, True), (5000, False)])
+def test_the_telephone_keeps_its_band(hertz, passes):
+    tone = np.sin(2 * np.pi * hertz * np.arange(16000) / 16000)
+    kept = telephone(tone)[4000:].std() / tone.std()
+    assert kept > 0.95 if passes else kept < 0.01

@@ -13,7 +13,7 @@ COMMAND = "evaluate --sources ravdess,cremad,tess --targets emodb --methods full
 
 def run():
     with tempfile.TemporaryDirectory() as out:
-        arguments = [sys.executable, "-m", "sercomp", *COMMAND.split(), "--out", out]
+        arguments = [sys.executable, "-m", "sercomp", *COMMAND.split(), "--fresh", "--out", out]
         seconds, _ = timed(lambda: subprocess.run(arguments, check=True, capture_output=True))
         scores = pd.read_csv(f"{out}/results.csv").set_index("method")["uar"]
     print(f"sercomp {COMMAND}: {seconds:.1f} s; UAR {scores.round(3).to_dict()}")

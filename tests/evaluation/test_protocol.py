@@ -1,5 +1,6 @@
 """The rules of the experiment, each shown to hold and to catch a method or a data set that breaks it."""
 
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import ClassVar
 
@@ -147,6 +148,21 @@ def test_target_clips_pass_through_a_pipelines_earlier_steps(toy):
 def test_a_shared_recording_or_speaker_is_refused(toy, column, message):
     with pytest.raises(LeakError, match=f"shares 1 {message} with the source a"):
         run(edited(toy, len(toy) - 1, **{column: toy.clips[column][0]}), "full")
+
+
+@pytest.mark.parametrize(("start", "end", "leaks"), [(1, 3, True), (np.nan, np.nan, True), (2, 4, False)])
+def test_overlapping_cuts_of_one_file_are_refused(toy, start, end, leaks):
+    clips = toy.clips.assign(path=toy.clips["id"] + ".wav", start=0.0, end=2.0)
+    clips.loc[len(clips) - 1, ["path", "start", "end"]] = ["clip0.wav", start, end]
+    with pytest.raises(LeakError, match=r"stretch of clip0\.wav") if leaks else nullcontext():
+        run(replace(toy, clips=clips), "full")
+
+
+def test_a_perfect_score_gets_no_interval(toy):
+    telling = replace(toy, blocks={"labels": pd.get_dummies(toy.y).to_numpy("f4")})
+    (scores,) = run(telling, "full").summary().itertuples()
+    assert scores.uar == 1
+    assert np.isnan(scores.low)
 
 
 def test_duplicates_among_the_sources_train_once_or_never(toy):

@@ -6,12 +6,13 @@ from sklearn.linear_model import LogisticRegression
 
 from sercomp.errors import SercompError
 from sercomp.evaluation.protocol import evaluate
-from sercomp.methods.alignment import CorpusAligner, zscore_by_corpus
+from sercomp.methods.alignment import CorpusAligner
 
 
 def test_zscoring_matches_scipy_in_each_corpus_and_survives_a_constant_feature(toy):
     corpus = toy.column("corpus")
-    scaled = zscore_by_corpus(np.column_stack([toy.X, np.full(len(toy), 0.1)]), corpus)
+    X = np.column_stack([toy.X, np.full(len(toy), 0.1)])
+    scaled = CorpusAligner().fit(X, toy.y, corpus, X_target=X).align(X, corpus)
     for name in toy.corpora:
         np.testing.assert_allclose(scaled[corpus == name, :-1], zscore(toy.X[corpus == name]), atol=1e-5)
     np.testing.assert_allclose(scaled[:, -1], 0, atol=1e-9)

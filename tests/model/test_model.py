@@ -22,19 +22,19 @@ def test_an_answer_does_not_depend_on_the_other_clips(model, target):
     pd.testing.assert_frame_equal(model.answer(target.take([0])), model.answer(target)[:1])
 
 
-def test_adapting_is_per_corpus_zscoring(toy, model, target):
+def test_adapting_is_the_recommended_adapted_method(toy, model, target):
     sources = toy.where(corpus=["a", "b", "c"])
-    scored = evaluate(sources, target, ["corpus-zscore"], seeds=1, measure_gap=False, jobs=1)
-    moved = replace(target, blocks={"planted": 3 * target.X + np.arange(16, dtype="f4")})
-    assert list(model.answer(moved, adapt=True)["emotion"]) == list(scored.predictions["predicted"])
+    scored = evaluate(sources, target, ["recommended-adapted"], seeds=1, measure_gap=False, jobs=1)
+    adapted = list(model.answer(target, adapt=True)["emotion"])
+    assert adapted == list(scored.predictions["predicted"]) != list(model.answer(target)["emotion"])
 
 
-@pytest.mark.parametrize("rows", [np.arange(19), np.arange(40) % 3])
+@pytest.mark.parametrize("rows", [np.arange(49), np.arange(90) % 3])
 def test_adapting_declines_on_too_few_different_clips(model, target, rows, caplog):
     answers = model.answer(target.take(rows), adapt=True)
     assert answers["confidence"].equals(model.answer(target.take(rows))["confidence"])
-    assert set(answers["note"]) == {"not adapted: too few clips"}
-    assert "needs 20 different clips" in caplog.text
+    assert answers["note"].str.startswith("not adapted").all()
+    assert "needs 50 different clips" in caplog.text
 
 
 def test_abstaining_keeps_the_probabilities_and_says_why(model, target):

@@ -7,6 +7,7 @@ from sklearn.svm import SVC
 
 from sercomp.errors import SercompError
 from sercomp.evaluation.protocol import evaluate
+from sercomp.features.load import load_features
 from sercomp.methods.svm import LeastSquaresSVM
 from sercomp.model.storage import load_model
 from sercomp.model.training import UNSEEN_CORPORA, UNSEEN_SPEAKERS, Trainer, train
@@ -28,7 +29,7 @@ def test_calibration_leaves_out_each_corpus_in_turn(toy):
             trained_on.append("".join(np.unique(corpus)))
             return super().fit(X, y, corpus)
 
-    assert train(toy, Spy()).about["calibration"]["plain"]["on"] == UNSEEN_CORPORA
+    assert train(toy, Spy()).about["calibration"]["on"] == UNSEEN_CORPORA
     assert trained_on == ["abcd", "bcd", "acd", "abd", "abc"] * 2
 
 
@@ -52,13 +53,13 @@ def test_probabilities_do_not_depend_on_the_scale_of_each_refits_scores(toy):
 
 @pytest.mark.parametrize(("corpora", "method"), [(["a"], "full"), (["a", "b"], "generalization-pso")])
 def test_speakers_calibrate_when_no_corpus_can_be_spared(toy, corpora, method):
-    assert train(toy.where(corpus=corpora), method).about["calibration"]["plain"]["on"] == UNSEEN_SPEAKERS
+    assert train(toy.where(corpus=corpora), method).about["calibration"]["on"] == UNSEEN_SPEAKERS
 
 
 def test_an_emotion_that_only_one_source_has_is_learnt(toy):
     model = train(toy.take((toy.y != "sad") | (toy.column("corpus") == "a")))
     assert model.classes == ("angry", "happy", "neutral", "sad")
-    assert model.about["calibration"]["plain"]["on"] == UNSEEN_CORPORA
+    assert model.about["calibration"]["on"] == UNSEEN_CORPORA
 
 
 def test_an_emotion_that_no_source_has_is_noted(toy):
@@ -71,7 +72,7 @@ def test_speakers_that_tuned_the_encoder_do_not_calibrate(toy):
     tuned = replace(toy, clips=toy.clips.assign(tuned_on=toy.clips["corpus"] != "d"))
     about, unseen = train(tuned).about, toy.where(corpus="d")
     answers = train(toy.where(corpus=["a", "b", "c"])).answer(unseen)
-    assert about["calibration"]["plain"]["uar"] == pytest.approx(np.mean(answers["emotion"] == unseen.y))
+    assert about["calibration"]["uar"] == pytest.approx(np.mean(answers["emotion"] == unseen.y))
     assert "fine-tuned" in about["notes"][-1]
 
 
@@ -113,7 +114,8 @@ def test_the_shipped_model_is_a_refit_of_the_pack():
         assert getattr(shipped, field) == getattr(refit, field)
     assert shipped.about["sources"] == refit.about["sources"]
     np.testing.assert_equal(shipped.seen, refit.seen)
-    for name, head in refit.heads.items():
-        np.testing.assert_allclose(shipped.heads[name].weights, head.weights, atol=1e-4 * np.abs(head.weights).max())
-        np.testing.assert_allclose(shipped.heads[name].intercepts, head.intercepts, atol=1e-3)
-        assert shipped.heads[name].temperature == pytest.approx(head.temperature, rel=1e-3)
+    tested = load_features("emodb").X
+    for kept, head in ((shipped.head, refit.head), (shipped.adapter.adapt(tested), refit.adapter.adapt(tested))):
+        np.testing.assert_allclose(kept.weights, head.weights, atol=1e-4 * np.abs(head.weights).max())
+        np.testing.assert_allclose(kept.intercepts, head.intercepts, atol=1e-3)
+        assert kept.temperature == pytest.approx(head.temperature, rel=1e-3)

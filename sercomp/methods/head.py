@@ -1,4 +1,4 @@
-"""All that a model keeps of a fitted method: one linear map from features to class scores."""
+"""A fitted method as one linear map from features to class scores."""
 
 from dataclasses import dataclass
 from typing import Any

@@ -8,8 +8,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import Normalizer, StandardScaler
 from sklearn.svm import SVC
 
+from sercomp.methods.head import linear_head
 from sercomp.methods.svm import LeastSquaresSVM
-from sercomp.model.head import linear_head
 
 
 def test_weights_are_the_classifiers_own_also_past_one_batch_of_probes():

@@ -3,7 +3,7 @@ import pytest
 from scipy import special
 from sklearn.calibration import calibration_curve
 
-from sercomp.model.calibration import calibration_error, fit_temperature, reliability
+from sercomp.methods.calibration import calibration_error, fit_temperature, reliability
 
 
 @pytest.mark.parametrize("temperature", [0.1, 1.0, 7.0])

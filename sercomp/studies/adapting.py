@@ -1,0 +1,68 @@
+"""What recommended-adapted does to batches that are small or unevenly mixed, leaving one corpus out. Each of five seeds
+draws four batches of each kind from each target, and the method hears only that batch. The changes are against
+recommended on the same clips, and UAR is over the emotions that a batch has. Intervals are over the batches.
+"""
+
+from collections.abc import Iterator, Mapping
+
+import joblib
+import numpy as np
+import pandas as pd
+
+from sercomp.corpora.table import FOUR_EMOTIONS
+from sercomp.evaluation.metrics import uar
+from sercomp.evaluation.results import MEAN
+from sercomp.evaluation.scenarios import ACTED
+from sercomp.evaluation.statistics import FEWEST_SEEDS
+from sercomp.features.featureset import FeatureSet
+from sercomp.features.load import load_features
+from sercomp.methods.registry import make_method
+from sercomp.studies._runs import fitted_on, leaving_one_out
+
+#: A number of random clips, or the numbers of angry, happy, neutral and sad ones.
+BATCHES: Mapping[str, int | tuple[int, ...]] = {
+    "20 clips": 20,
+    "60 clips": 60,
+    "200 clips": 200,
+    "half neutral": (20, 20, 60, 20),
+    "80% neutral": (6, 6, 76, 7),
+    **{f"none {name}": tuple(50 * (other != name) for other in FOUR_EMOTIONS) for name in FOUR_EMOTIONS},
+    "all neutral": (0, 0, 70, 0),
+}
+_DRAWS = 4
+
+
+def draw_batch(target: FeatureSet, sizes: int | tuple[int, ...], rng: np.random.Generator) -> FeatureSet:
+    if isinstance(sizes, int):
+        return target.take(rng.permutation(len(target))[:sizes])
+    pools = (np.flatnonzero(target.y == name) for name in FOUR_EMOTIONS)
+    return target.take(np.concatenate([rng.permutation(rows)[:n] for rows, n in zip(pools, sizes, strict=True)]))
+
+
+def _changes(sources: FeatureSet, target: FeatureSet, seed: int) -> pd.DataFrame:
+    model, rng, rows = fitted_on(sources, make_method("recommended-adapted"), seed), np.random.default_rng(seed), []
+    for name, sizes in BATCHES.items():
+        for batch in (draw_batch(target, sizes, rng) for _ in range(_DRAWS)):
+            before = model.unadapted_.predict(batch.X)
+            for checked in (True, False):
+                after = model.set_params(check_mix=checked).adapt(batch.X).predict(batch.X)
+                row = {
+                    "batch": name,
+                    "method": "recommended-adapted" if checked else "no check of the mix",
+                    "declined": bool(model.note_),
+                    "difference": uar(batch.y, after) - uar(batch.y, before),
+                    "accuracy_change": np.mean(after == batch.y) - np.mean(before == batch.y),
+                }
+                rows.append(row)
+    return pd.DataFrame(rows).assign(target=target.corpora[0], access="unlabelled", baseline="recommended")
+
+
+def run() -> Iterator[tuple[str, pd.DataFrame]]:
+    transfers = leaving_one_out(load_features([*ACTED, "urdu"]))
+    jobs = (joblib.delayed(_changes)(*transfer, seed) for transfer in transfers for seed in range(FEWEST_SEEDS))
+    batches = pd.concat(joblib.Parallel(-1)(jobs))
+    keys = ["target", "batch", "method", "access", "baseline"]
+    grouped = pd.concat([batches, batches.assign(target=MEAN)]).groupby(keys, sort=False)
+    table, reach = grouped.mean(), 1.96 * grouped["difference"].sem()
+    ends = {"low": table["difference"] - reach, "high": table["difference"] + reach}
+    yield "adapting", table.assign(**ends, worst=grouped["difference"].min()).reset_index()

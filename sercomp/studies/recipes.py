@@ -1,0 +1,132 @@
+"""Leave one corpus out, training on all source clips and testing on the benchmark clips, with five seeds: the two
+recommended recipes, each with one change at a time. An adapting method hears only the clips that it is tested on.
+Late fusion adds the scores of a second self-tuning SVM, trained on eGeMAPS features of the sources' benchmark clips.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import joblib
+import numpy as np
+import pandas as pd
+from sklearn.kernel_approximation import Nystroem
+from sklearn.linear_model import RidgeClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from sercomp.corpora.table import FOUR_EMOTIONS
+from sercomp.evaluation.scenarios import ACTED
+from sercomp.evaluation.statistics import FEWEST_SEEDS
+from sercomp.evaluation.trial import Trial, fit_trial
+from sercomp.features.encoder import EncoderChoice
+from sercomp.features.featureset import FeatureSet
+from sercomp.features.load import is_benchmark, load_features
+from sercomp.features.pack import DEFAULT_LAYER, PACKED_LAYERS
+from sercomp.methods.nuisance import NuisanceProjection
+from sercomp.methods.registry import make_method
+from sercomp.methods.self_training import self_train
+from sercomp.methods.svm import LeastSquaresSVM
+from sercomp.studies._degraded import augmentation_shifts, with_augmented_copies
+from sercomp.studies._runs import fitted_on, for_each_seed, leads, leaving_one_out, run_table, scores
+
+PLAIN, ADAPTED = "recommended", "recommended-adapted"
+FUSION_WEIGHTS = (0.0, 0.1, 0.2, 0.3, 0.5, 0.7, 1.0)
+#: The test speakers of the best published EmoDB figure that we found.
+PUBLISHED_SPEAKERS = ("12", "14", "15", "16")
+
+
+def _middle(features: FeatureSet) -> FeatureSet:
+    return features.with_blocks(f"layer{DEFAULT_LAYER}.mean")
+
+
+def _mixed(features: FeatureSet) -> FeatureSet:
+    return replace(features, blocks={"mixed": np.mean(list(features.blocks.values()), axis=0)})
+
+
+def _as_heard(sources: FeatureSet) -> FeatureSet:
+    """Relabel the clips that have votes with the emotion, of the four, that most listeners chose."""
+    votes = sources.clips[[f"votes_{emotion}" for emotion in FOUR_EMOTIONS]].fillna(0).to_numpy()
+    # Half a vote for the acted emotion settles ties, and keeps the label of a clip with no votes.
+    votes = votes + 0.5 * (sources.y[:, None] == np.array(FOUR_EMOTIONS))
+    return replace(sources, clips=sources.clips.assign(emotion=np.array(FOUR_EMOTIONS)[votes.argmax(axis=1)]))
+
+
+def _fixed_runs(layers: FeatureSet, tested: FeatureSet) -> pd.DataFrame:
+    """The variants that have no randomness."""
+    sources, target, svm = _middle(layers), _middle(tested), make_method(PLAIN)
+    variants: dict[str, tuple[FeatureSet, Any]] = {
+        PLAIN: (sources, svm),
+        "default ridge classifier": (sources, make_pipeline(StandardScaler(), RidgeClassifier())),
+        "weak penalty": (sources, LeastSquaresSVM(0.01)),
+        "corpora not balanced": (replace(sources, clips=sources.clips.assign(corpus="all")), None),
+        "nuisance directions removed": (sources, make_pipeline(NuisanceProjection(), svm)),
+        "listeners' votes as labels": (_as_heard(sources), svm),
+    }
+    models: dict[str, Any] = {}
+    for name, (training, estimator) in variants.items():
+        models[name] = fitted_on(training, estimator or LeastSquaresSVM(models[PLAIN].penalty_))
+    answers = {name: model.predict(target.X) for name, model in models.items()}
+    answers["layers 4 to 7 averaged"] = fitted_on(_mixed(layers), svm).predict(_mixed(tested).X)
+    return for_each_seed(
+        pd.concat(run_table(target, said, name, "none") for name, said in answers.items()), FEWEST_SEEDS
+    )
+
+
+def _seeded_runs(sources: FeatureSet, target: FeatureSet, shifts: FeatureSet, seed: int) -> pd.DataFrame:
+    svm = make_method(PLAIN)
+    kernel = make_pipeline(StandardScaler(), Nystroem(gamma=0.5 / sources.X.shape[1], n_components=1000), svm)
+    unadapted = {
+        "Gaussian kernel": fitted_on(sources, kernel, seed),
+        "recommended-augmented": fitted_on(with_augmented_copies(sources, shifts, seed), svm, seed),
+    }
+    zscored, adapted = (
+        fit_trial(Trial(sources, (), name, make_method(name), seed, 0), sources, target.X)
+        for name in ("corpus-zscore", ADAPTED)
+    )
+    answers = {ADAPTED: adapted.predict(target.X), "z-scoring only": zscored.predict(target.X)}
+    adapter = adapted.adapter_
+    changes: dict[str, dict[str, Any]] = {
+        "no check of the mix": {},
+        "one round": {"rounds": 1},
+        "own guess not left out": {"leave_out": False},
+        "guesses not balanced": {"balance": 0},
+        "guesses fully balanced": {"balance": 1},
+    }
+    for name, change in changes.items():
+        head = self_train(adapter.covariance, adapter.cross, target.X, adapter.penalty, **change)
+        answers[name] = adapted.classes_[head.scores(target.X).argmax(axis=1)]
+    tables = [run_table(target, model.predict(target.X), name, "none") for name, model in unadapted.items()]
+    tables += [run_table(target, said, name, "unlabelled") for name, said in answers.items()]
+    return pd.concat(tables).assign(seed=seed)
+
+
+def _fusion_runs(sources: FeatureSet, target: FeatureSet, prosody: FeatureSet) -> Iterator[pd.DataFrame]:
+    own = prosody.where(corpus=target.corpora)
+    target = target.take(pd.Index(target.column("id")).get_indexer(own.column("id")))
+    neural, crafted = (fitted_on(side, make_method(PLAIN)) for side in (sources, prosody.where(corpus=sources.corpora)))
+    for weight in FUSION_WEIGHTS:
+        fused = (1 - weight) * neural.class_scores(target.X) + weight * crafted.class_scores(own.X)
+        yield run_table(target, neural.classes_[fused.argmax(axis=1)], f"{weight:g}", "none", seed=0)
+
+
+def run() -> Iterator[tuple[str, pd.DataFrame]]:
+    names, shifts = [*ACTED, "urdu"], augmentation_shifts()
+    transfers = [
+        (sources, target.take(is_benchmark(target.clips)))
+        for sources, target in leaving_one_out(load_features(names, EncoderChoice(layers=PACKED_LAYERS)))
+    ]
+    middles = [(_middle(sources), _middle(target)) for sources, target in transfers]
+    jobs = [joblib.delayed(_fixed_runs)(*transfer) for transfer in transfers]
+    jobs += [joblib.delayed(_seeded_runs)(*both, shifts, seed) for both in middles for seed in range(FEWEST_SEEDS)]
+    predictions = pd.concat(joblib.Parallel(-1)(jobs))
+    yield "recipes", scores(predictions)
+    access = predictions.groupby("method", sort=False)["access"].first().drop([PLAIN, ADAPTED])
+    pairs = [(ADAPTED, PLAIN), *access.map({"none": PLAIN, "unlabelled": ADAPTED}).items()]
+    yield "recipes-paired", leads(predictions, pairs)
+    is_published = (predictions["target"] == "emodb") & predictions["speaker"].isin(PUBLISHED_SPEAKERS)
+    yield "recipes-emodb-speakers", scores(predictions[is_published & predictions["method"].isin([PLAIN, ADAPTED])])
+
+    prosody = load_features(names, "egemaps", benchmark_only=True)
+    fused = scores(pd.concat(table for both in middles for table in _fusion_runs(*both, prosody)))
+    yield "recipes-fusion", fused.rename(columns={"method": "weight"})
