@@ -30,7 +30,7 @@ from sercomp.methods.svm import LeastSquaresSVM
 from sercomp.studies._degraded import augmentation_shifts, with_augmented_copies
 from sercomp.studies._runs import fitted_on, for_each_seed, leads, leaving_one_out, run_table, scores
 
-PLAIN, ADAPTED = "recommended", "recommended-adapted"
+PLAIN, ADAPTED, UNCHECKED = "recommended", "recommended-adapted", "no check of the mix"
 FUSION_WEIGHTS = (0.0, 0.1, 0.2, 0.3, 0.5, 0.7, 1.0)
 #: The test speakers of the best published EmoDB figure that we found.
 PUBLISHED_SPEAKERS = ("12", "14", "15", "16")
@@ -87,7 +87,7 @@ def _seeded_runs(sources: FeatureSet, target: FeatureSet, shifts: FeatureSet, se
     answers = {ADAPTED: adapted.predict(target.X), "z-scoring only": zscored.predict(target.X)}
     adapter = adapted.adapter_
     changes: dict[str, dict[str, Any]] = {
-        "no check of the mix": {},
+        UNCHECKED: {},
         "one round": {"rounds": 1},
         "own guess not left out": {"leave_out": False},
         "guesses not balanced": {"balance": 0},
@@ -121,8 +121,9 @@ def run() -> Iterator[tuple[str, pd.DataFrame]]:
     jobs += [joblib.delayed(_seeded_runs)(*both, shifts, seed) for both in middles for seed in range(FEWEST_SEEDS)]
     predictions = pd.concat(joblib.Parallel(-1)(jobs))
     yield "recipes", scores(predictions)
-    access = predictions.groupby("method", sort=False)["access"].first().drop([PLAIN, ADAPTED])
-    pairs = [(ADAPTED, PLAIN), *access.map({"none": PLAIN, "unlabelled": ADAPTED}).items()]
+    # The ablations skip the check of the mix, so they are paired with the recipe that skips it too.
+    access = predictions.groupby("method", sort=False)["access"].first().drop([PLAIN, ADAPTED, UNCHECKED])
+    pairs = [(ADAPTED, PLAIN), (ADAPTED, UNCHECKED), *access.map({"none": PLAIN, "unlabelled": UNCHECKED}).items()]
     yield "recipes-paired", leads(predictions, pairs)
     is_published = (predictions["target"] == "emodb") & predictions["speaker"].isin(PUBLISHED_SPEAKERS)
     yield "recipes-emodb-speakers", scores(predictions[is_published & predictions["method"].isin([PLAIN, ADAPTED])])

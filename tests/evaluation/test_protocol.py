@@ -208,7 +208,7 @@ def test_a_target_that_lacks_a_class_is_scored_on_the_others(toy):
 
 
 def test_processes_give_the_same_tables(toy):
-    alone, together = (run(toy, "generalization-ga", seeds=2, jobs=jobs) for jobs in (1, 2))
+    alone, together = (run(toy, "generalization-ga", seeds=2, jobs=jobs, resume=False) for jobs in (1, 2))
     pd.testing.assert_frame_equal(alone.results, together.results)
 
 
