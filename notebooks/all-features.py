@@ -61,7 +61,7 @@ seeds = begin(profile, seeds)
 #
 # The second is the penalty $\lambda$, which shrinks the weights towards zero. The rest of this chapter is about it.
 #
-# ```{admonition} Algorithm: the `full` baseline
+# ```{admonition} Algorithm: the full baseline
 # :class: note
 # 1. For each source corpus, train on the other sources with every candidate $\lambda$, and score that corpus.
 # 2. Keep the $\lambda$ with the best mean UAR. With one source, hold out speakers instead of corpora.

@@ -39,8 +39,8 @@ from sercomp.book.records import recorded
 from sercomp.evaluation.results import MEAN
 from sercomp.methods.contract import fit_with
 from sercomp.methods.invariant import learn_then_classify, plain_network
-from sercomp.report.figures import plot_curves
-from sercomp.report.training import plot_boundaries, plot_ranking
+from sercomp.report.figures import plot_curves, plot_ranking
+from sercomp.report.training import plot_boundaries
 from sercomp.studies.dann import shifted_toy
 
 seeds = begin(profile, seeds)
@@ -152,7 +152,7 @@ def versus(method, baseline):
 
 
 say(f"""
-    The layer alone is {versus("network", "full")} of the SVM on all features. Measured from that control, DANN is
+    The layer alone is {versus("network", "full")} against the SVM on all features. Measured from that control, DANN is
     {versus("dann", "network")}, MMD {versus("mmd", "network")} and LMMD {versus("lmmd", "network")}. Without the target,
     DANN between the sources is {versus("dann-sources", "network")}, the gender head
     {versus("multitask-gender", "network")} and the speaker head {versus("multitask-speaker", "network")}.

@@ -222,7 +222,7 @@ show_table(
     runs.sort_values("budget", kind="stable")[["method", "access", "budget", "uar", "low", "high"]],
     "Recorded, on ComParE features and CREMA-D. The budget is the number of labelled clips.",
 )
-say("""
+say(f"""
     These features transfer far worse than Whisper's: the source-selected ensemble reaches only {uar_of(BASELINE, large, smile, "cremad")}. So
     there is more for the labels to repair. With {small} random ones the ensemble is {lead(versus("random", BASELINE, small, **on_smile))}, and with {large} it is
     {lead(versus("random", BASELINE, large, **on_smile))}. The paper's idea pays best on the features that it was made for.

@@ -26,7 +26,6 @@
 
 # %% tags=["parameters"]
 profile = "quick"
-seeds = None
 encoder_name = "openai/whisper-tiny"
 steps = 8
 
@@ -46,7 +45,7 @@ from sercomp.report.training import plot_movement, plot_spectrograms, plot_stopp
 from sercomp.studies.fine_tuning import CROP_SECONDS, PLAN, SCORED_CLIPS
 from sercomp.tuning.rehearsal import practice_clips, rehearse
 
-seeds = begin(profile, seeds)
+_ = begin(profile)
 
 # %% [markdown]
 # ## Studios that never existed
@@ -167,7 +166,7 @@ show(
 means, leads = (table[table["target"] == MEAN] for table in (scores, paired))
 show(
     plot_intervals(leads, value="difference", x="scenario"),
-    f"Recorded. Of these {len(leads)} paired leads over the frozen encoder, {(leads['low'] > 0).sum()} lie clearly above "
+    f"Recorded. Of these {len(leads)} paired leads over the frozen encoder, {(leads['low'] > 0).sum()} came out clearly above "
     f"zero and {(leads['high'] < 0).sum()} clearly below. Lines are 95% intervals over speakers. frozen-zscore only "
     "z-scores the frozen features in each corpus.",
     "The difference in UAR between each variant and the frozen encoder, in each scenario.",
@@ -175,7 +174,9 @@ show(
 
 
 def by_scenario(table, method):
-    return "; ".join(f"{lead(row(table, scenario=name, target=MEAN, method=method))} {name}" for name in scenarios)
+    return "; ".join(
+        f"{lead(row(table, scenario=name, target=MEAN, method=method))} in the {name} scenario" for name in scenarios
+    )
 
 
 home, away = (means.groupby("method")[column].mean() for column in ("intra_uar", "uar"))
@@ -211,7 +212,9 @@ say(f"Against all features, the paper's search is {by_scenario(selection_paired,
 # %% [markdown]
 # ## Limits
 #
-# The intervals cover the choice of speakers, but not the luck of fine-tuning, which one seed cannot measure. Read a
+# These runs are too short to settle the question. The loss on the stopping speakers was still falling at the end, and the tuned
+# encoders do worse than the frozen one even on reserved *source* speakers. So they show that a little fine-tuning can do harm, not
+# that fine-tuning cannot help. The intervals cover the choice of speakers, but not the luck of fine-tuning, which one seed cannot measure. Read a
 # difference of a few points as a hint. The paper has HuBERT in mind, with many more layers and far more training; our
 # runs show what a short schedule does to a small encoder, and cannot rule out that a long one does better. Nor are the
 # targets noisy by design, so these scores are no test of robustness to noise, the thing that augmentation most

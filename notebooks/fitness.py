@@ -185,7 +185,8 @@ pool_terms, pool_uar = fitness["speakers"].terms(pool), target_scorer(training, 
 axes = new_axes(7, 3.4)
 axes.scatter(pool.sum(axis=1), 100 * pool_uar, s=12, color=BLUE, alpha=0.7)
 axes.set(xscale="log", xlabel="Features kept", ylabel="Mean UAR on the targets (%)")
-axes.xaxis.set_major_formatter("{x:.0f}")
+axes.set_xticks(ticks := [16, 32, 64, 128, 256, 512], ticks)
+axes.minorticks_off()
 
 
 def preferred(w2, w3):
@@ -204,7 +205,7 @@ explore(
     (1, 0.02),
     preferred,
     "Live, access none, with w₁ = 1. Mostly the weights trade away features, and target UAR goes with them.",
-    "Target UAR of random masks against their size. It rises with size and flattens. A ring marks the fittest mask.",
+    "Target UAR of random masks against their size. It rises with size. A ring marks the fittest mask.",
 )
 
 # %% [markdown]

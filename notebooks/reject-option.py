@@ -43,6 +43,8 @@ from sercomp.methods.rejection import CRITERIA, RejectOption, risk_bound, sgr_th
 from sercomp.report.figures import new_axes
 from sercomp.report.rejection import plot_coverage_panels, plot_guarantee, plot_rejected_regions
 from sercomp.studies.reject_option import (
+    CALIBRATION,
+    HOME,
     answer_folds,
     as_heard,
     simulate_guarantee,

@@ -203,7 +203,9 @@ for name, features in {
 # %% tags=["hide-cell", "solution"]
 clips = evaluation.predictions.query("method == @evaluation.methods[0]")
 clips = clips[clips["target"] == clips["target"].iloc[-1]]
-confusion = pd.crosstab(clips["emotion"], clips["predicted"], normalize="index")
+confusion = pd.crosstab(
+    clips["emotion"], clips["predicted"], normalize="index", rownames=["True emotion"], colnames=["Answer"]
+)
 show(
     plot_matrix(confusion, "Share of clips"),
     "Live. Rows are true emotions and sum to 100.",

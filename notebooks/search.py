@@ -142,7 +142,7 @@ courses = recorded("searches").query("method != 'standard-ga'")
 show(
     plot_courses(courses),
     "Recorded, access none, from the English corpora to EmoDB and nEMO. Thin lines are seeds and thick lines their mean.",
-    "Fitness and target UAR over ten thousand fitness values. Fitness rises steadily while target UAR stays near the all-features line.",
+    "Fitness and target UAR over ten thousand fitness values. Fitness rises steadily while target UAR gains little and ends below the all-features line.",
 )
 course = courses.groupby(["method", "evaluations"])[["fitness", "target_uar", "all_features_uar"]].mean()
 start, end = course.loc["generalization-ga"].iloc[[0, -1]].itertuples()
@@ -176,7 +176,7 @@ show_table(agreement, "Recorded. Stability of the final masks over five seeds, e
 # ## Limits
 #
 # We tried one population size and one mutation rate, and the long runs cover one transfer. A better optimiser would not change the picture, though. The
-# optimiser is not what fails here: more fitness is not turning into more UAR. Better validation data might change it.
+# optimiser is not what fails here: much fitness turns into little UAR. Better validation data might change it.
 #
 # ## Exercises
 #

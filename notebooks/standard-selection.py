@@ -51,7 +51,7 @@ seeds = begin(profile, seeds)
 # F_\text{standard}(S) = \frac{1}{|V|} \sum_{i \in V} \mathbf{1}\bigl[\hat y_i(S) = y_i\bigr] .
 # $$
 #
-# ```{admonition} Algorithm: the `standard-ga` baseline
+# ```{admonition} Algorithm: the standard-ga baseline
 # :class: note
 # 1. Hold out a quarter of the speakers of each source, and pool them into one validation set.
 # 2. Run the [genetic search](search) for the mask with the best accuracy on that set.
@@ -73,8 +73,9 @@ data = sercomp.load_features(sources, benchmark_only=True)
 rng = np.random.default_rng(0)
 nonsense, aside = rng.permutation(data.y), intra_test_rows(data, seed=0)
 searched = data.take(~aside)
-selector = selector_of("standard-ga", penalty=1.0)
-selector.fit(searched.X, nonsense[~aside], searched.column("corpus"), searched.column("person"))
+side = (searched.X, nonsense[~aside], searched.column("corpus"), searched.column("person"))
+selector = selector_of("standard-ga", penalty=1.0).fit(*side)
+
 # %% tags=["remove-input"]
 from sercomp.methods.fitness import GramScorer
 from sercomp.methods.validation import Fold
@@ -109,7 +110,7 @@ say(f"""
 # ## The control: a random subset
 #
 # Suppose that a search keeps half of the features and loses nothing. Has it found the useful half? Only if a random half does worse. The features of a neural encoder
-# are highly redundant, so this is a real question. Here is what random subsets of each size achieve, at the penalty tuned for all features.
+# overlap a great deal, so this is a real question. Here is what random subsets of each size achieve, at the penalty tuned for all features.
 
 # %%
 training, unseen = sercomp.load_features(sources), sercomp.load_features(targets)
@@ -136,11 +137,11 @@ by_size = curve.groupby("features")["uar"].mean()
 show(
     axes,
     f"Live, access none. A random half scores {percent(by_size[sizes[1]])} on average and all features {percent(by_size[n])}. Bands hold the middle 90% of 30 draws.",
-    "UAR on each target against the number of randomly kept features. The curves rise steeply and then flatten.",
+    "UAR on each target against the number of randomly kept features. The curves rise with every doubling.",
 )
 
 # %% [markdown]
-# The curve is nearly flat at its right end: each feature's information is also held by others. The bands matter as much. Two random subsets of one size can lie several
+# Every halving costs points, and the first one too: the features overlap, but each adds a little, and their errors average out. The bands matter as much. Two random subsets of one size can lie several
 # points apart, so a single lucky run of any selection method can look like a discovery. `evaluate` therefore pairs every selection with a random subset of exactly
 # its size, seed by seed.
 #
@@ -185,9 +186,7 @@ say(f"""
 # ```
 
 # %% tags=["hide-cell", "solution"]
-(fold,) = selector.fitness(
-    searched.X, nonsense[~aside], searched.column("corpus"), searched.column("person")
-).scorer.folds
+(fold,) = selector.fitness(*side).scorer.folds
 n_clips, n_values = len(fold.validation_sets[0]), selector.population * len(selector.history_)
 print(f"predicted {percent(0.25 + np.sqrt(2 * np.log(n_values) * 0.25 * 0.75 / n_clips))}, GA {percent(validated[-1])}")
 

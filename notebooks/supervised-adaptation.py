@@ -230,7 +230,7 @@ say(f"""
     With {POSTER_BUDGET} labels, the incremental SVM against the adaptive one: {by_task(scheme_lead)}.
 
     Compare that with the effect of the weights. Read literally, the poster draws old and new clips alike, so a few
-    dozen labels are outvoted by thousands of source clips. On four emotions the incremental SVM is then
+    dozen labels must compete with all the source's support vectors. On four emotions the incremental SVM is then
     {lead(row(alike, method="incremental-svm"))} against no adaptation, where our weights put it
     {lead(gain(FOUR, method="incremental-svm"))}.
 """)

@@ -112,7 +112,8 @@ def _execute(
     os.environ.update(settings)
     started = time.monotonic()
     try:
-        executed = papermill.execute_notebook(jupytext.read(source), None, values, cwd=cwd, progress_bar=False)
+        options = {"cwd": cwd, "progress_bar": False, "extra_arguments": ["--IPKernelApp.log_level=CRITICAL"]}
+        executed = papermill.execute_notebook(jupytext.read(source), None, values, **options)
     except papermill.PapermillExecutionError as error:
         raise SercompError(
             f"The chapter {source.stem} failed in code cell {error.exec_count} with {error.ename}: "

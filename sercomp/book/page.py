@@ -69,4 +69,5 @@ def lead(comparison: pd.Series) -> str:
     words = f"{points(comparison['difference'])} {'ahead' if comparison['difference'] >= 0 else 'behind'}"
     if pd.isna(comparison["low"]):
         return f"{words} (too few speakers for an interval)"
-    return f"{words} (95% interval {100 * comparison['low']:+.1f} to {100 * comparison['high']:+.1f})".replace("-", "−")
+    low, high = 100 * comparison[["low", "high"]]
+    return f"{words} (95% interval {low:+z.1f} to {high:+z.1f})".replace("-", "−")

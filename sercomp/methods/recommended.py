@@ -57,9 +57,12 @@ class SelfTrainedSVM(ClassifierMixin, BaseEstimator):
             self.head_, self.note_ = None, f"not adapted: {reason}"
         return self
 
+    def class_scores(self, X: np.ndarray) -> np.ndarray:
+        """A clips-by-classes array of scores for target clips."""
+        check_is_fitted(self)
+        return self.head_.scores(validate_data(self, X, reset=False)) if self.head_ else self.unadapted_.class_scores(X)
+
     def predict(self, X: np.ndarray, corpus: np.ndarray | None = None) -> np.ndarray:
         """Answer for target clips or, when their ``corpus`` is given, for source clips."""
-        check_is_fitted(self)
-        if self.head_ is None or corpus is not None:
-            return self.unadapted_.predict(X)
-        return self.classes_[self.head_.scores(validate_data(self, X, reset=False)).argmax(axis=1)]
+        best = self.class_scores(X).argmax(axis=1)
+        return self.classes_[best] if corpus is None else self.unadapted_.predict(X)

@@ -19,5 +19,8 @@ def plot_courses(courses: pd.DataFrame) -> Figure:
     on_targets.axhline(100 * courses["all_features_uar"].mean(), color=INK, linestyle="--", label="all features")
     on_sources.set(xlabel="Fitness values computed", ylabel="Best fitness on the sources")
     on_targets.set(xlabel="Fitness values computed", ylabel="Mean UAR on the targets (%)")
+    for ax in figure.axes:
+        ax.set_xscale("log")
+        ax.xaxis.set_major_formatter("{x:,.0f}")
     figure.legend(*on_targets.get_legend_handles_labels(), loc="outside upper center", ncols=4)
     return figure

@@ -10,9 +10,10 @@ import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from sercomp.report.theme import INK, palette
+from sercomp.report.theme import BLUE, GREEN, INK, RED, palette
 
 _MARKERS = "osD^vP<>X*"
+_ACCESS_STYLES = {"none": (BLUE, "o"), "unlabelled": (RED, "D"), "labelled": (GREEN, "s")}
 
 
 def new_axes(width: float = 7.5, height: float = 3.6) -> Axes:
@@ -61,6 +62,35 @@ def plot_curves(
     ax.set(xlabel=x.replace("_", " ").capitalize(), ylabel="UAR (%)" if value == "uar" else f"{value} (%)")
     if legend:
         ax.legend(loc="center left", bbox_to_anchor=(1, 0.5))
+    return ax
+
+
+def plot_ranking(paired: pd.DataFrame) -> Axes:
+    """Each method's paired lead over one baseline, with its interval, in order and coloured by access."""
+    ax, ordered = new_axes(height=1.2 + 0.27 * len(paired)), paired.sort_values("difference").reset_index(drop=True)
+    for access, rows in ordered.groupby("access"):
+        colour, marker = _ACCESS_STYLES[access]
+        ax.hlines(rows.index, 100 * rows["low"], 100 * rows["high"], color=colour)
+        ax.plot(100 * rows["difference"], rows.index, marker, color=colour, label=f"access: {access}")
+    ax.axvline(0, color=INK, linewidth=1)
+    ax.set_yticks(ordered.index, ordered["method"])
+    ax.set(xlabel=f"UAR minus {paired['baseline'].iloc[0]} (points)", ylim=(-0.6, len(ordered) - 0.4))
+    ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, columnspacing=0.8, handletextpad=0.1)
+    return ax
+
+
+def plot_bars(table: pd.DataFrame) -> Axes:
+    """A labelled bar of UAR for each method, with its interval, coloured by access."""
+    ax, table = new_axes(height=0.75 + 0.32 * len(table)), table.reset_index(drop=True)
+    for access, rows in table.groupby("access"):
+        reach = 100 * rows[["low", "high"]].sub(rows["uar"], axis=0).abs().to_numpy(float).T
+        bars = ax.barh(rows.index, 100 * rows["uar"], xerr=reach, color=_ACCESS_STYLES[access][0], height=0.7)
+        ax.bar_label(
+            bars, [f"{100 * uar:.1f}  (access: {access})" for uar in rows["uar"]], label_type="center", color="w"
+        )
+    ax.set_yticks(table.index, table["method"])
+    ax.set(xlabel="UAR on unseen corpora (%)", xlim=(0, 100), ylim=(len(table) - 0.5, -0.5))
+    ax.grid(False, axis="y")
     return ax
 
 

@@ -45,7 +45,7 @@ _COLOURS = {
     "by clip": RED,
     "by speaker": BLUE,
 }
-_SPARE = (BLUE, ORANGE, GREEN, PURPLE, SKY, RED, BROWN, PINK)
+_SPARE = (BLUE, ORANGE, GREEN, PURPLE, SKY, RED, BROWN)
 
 
 def palette(names: Iterable[str]) -> dict[str, str]:

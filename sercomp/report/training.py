@@ -67,16 +67,3 @@ def plot_boundaries(
     panels[0].set_ylabel("Feature 2")
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=2, markerscale=2)
     return figure
-
-
-def plot_ranking(paired: pd.DataFrame) -> Axes:
-    """Each method's paired lead over one baseline, with its interval, in order and coloured by access."""
-    ax, ordered = new_axes(height=1.2 + 0.3 * len(paired)), paired.sort_values("difference").reset_index(drop=True)
-    for (access, rows), colour, marker in zip(ordered.groupby("access"), (BLUE, ORANGE), "oD", strict=False):
-        ax.hlines(rows.index, 100 * rows["low"], 100 * rows["high"], color=colour)
-        ax.plot(100 * rows["difference"], rows.index, marker, color=colour, label=f"access: {access}")
-    ax.axvline(0, color=INK, linewidth=1)
-    ax.set_yticks(ordered.index, ordered["method"])
-    ax.set(xlabel=f"UAR minus {ordered['baseline'][0]} (points)", ylabel="Method")
-    ax.legend(loc="lower right")
-    return ax

@@ -19,6 +19,7 @@ from sercomp.corpora.table import FOUR_EMOTIONS
 from sercomp.evaluation.scenarios import ACTED
 from sercomp.evaluation.statistics import FEWEST_SEEDS
 from sercomp.evaluation.trial import Trial, fit_trial
+from sercomp.evaluation.within import cross_predict, score
 from sercomp.features.encoder import EncoderChoice
 from sercomp.features.featureset import FeatureSet
 from sercomp.features.load import is_benchmark, load_features
@@ -34,6 +35,7 @@ PLAIN, ADAPTED, UNCHECKED = "recommended", "recommended-adapted", "no check of t
 FUSION_WEIGHTS = (0.0, 0.1, 0.2, 0.3, 0.5, 0.7, 1.0)
 #: The test speakers of the best published EmoDB figure that we found.
 PUBLISHED_SPEAKERS = ("12", "14", "15", "16")
+_EMOBOX_ACTORS = ((1, 11, 20, 21), (4, 10, 12, 14), (8, 9, 19, 23), (3, 5, 7, 24), (2, 15, 16, 18), (6, 13, 17, 22))
 
 
 def _middle(features: FeatureSet) -> FeatureSet:
@@ -108,6 +110,14 @@ def _fusion_runs(sources: FeatureSet, target: FeatureSet, prosody: FeatureSet) -
     for weight in FUSION_WEIGHTS:
         fused = (1 - weight) * neural.class_scores(target.X) + weight * crafted.class_scores(own.X)
         yield run_table(target, neural.classes_[fused.argmax(axis=1)], f"{weight:g}", "none", seed=0)
+
+
+def emobox_folds() -> pd.Series:
+    """The UAR of the plain recipe on all eight emotions of RAVDESS, with EmoBox's six folds of actors."""
+    clips = load_features("ravdess", emotions=None)
+    fold_of = {f"{actor:02d}": str(fold) for fold, actors in enumerate(_EMOBOX_ACTORS) for actor in actors}
+    clips = replace(clips, clips=clips.clips.assign(fold=clips.clips["speaker"].map(fold_of)))
+    return score(clips, cross_predict(make_method(PLAIN), clips, "fold", len(_EMOBOX_ACTORS)))
 
 
 def run() -> Iterator[tuple[str, pd.DataFrame]]:
