@@ -193,7 +193,7 @@ say(f"""
 # ## Limits
 #
 # An average over time forgets order: a rising and a falling voice can give the same vector. The features are unchanged by gain, by a dead
-# channel and by digital silence. Background hiss around a clip is cut off too, but it can move the cut by some milliseconds, and the
+# channel and by digital silence. Background hiss around a clip is cut off too, but it can move the cut by up to the margin, and the
 # encoder notices that a little. We do not know what Whisper heard in training, so we cannot rule out that it met these public corpora,
 # though it was trained to transcribe and not to name emotions.
 #

@@ -98,7 +98,7 @@ show(
 tuned = recorded("fine-tuning-selection-paired").query("target == @MEAN and method == @PROPOSED")
 say(f"""
     The best variant, picked in hindsight, is "{best}", at {lead(over_full.loc[best])}. Against a random subset of their own size,
-    {(over_random["low"] > 0).sum()} of the {len(over_random)} are clearly ahead. The weights hardly matter: on left-out sources the nine pairs lie within
+    {(over_random["low"] > 0).sum()} of the {len(over_random)} are clearly ahead. No weights stand out: on left-out sources the nine pairs lie within
     {points(np.ptp(weights["source_uar"]))} of one another, and five seeds choose {(weights["chosen"] > 0).sum()} different winners. One excuse remains, that
     the features were frozen. On [fine-tuned features](fine-tuning) the search is clearly ahead in {(tuned["low"] > 0).sum()} of {len(tuned)} scenarios.
 """)
@@ -124,8 +124,8 @@ first, last = course.iloc[0], course.iloc[-1]
 say(f"""
     In the speakers form, fitness rises by {points(last["fitness"] - first["fitness"])}. The targets go from {percent(first["target_uar"])} to
     {percent(last["target_uar"])}, and are at their best, {percent(course["target_uar"].max())}, after {course["target_uar"].idxmax():,} values. All features give
-    {percent(last["all_features_uar"])}. Beyond that point the search learns its validation speakers and nothing else. And we could not have known where to stop,
-    because the left panel shows no sign of it.
+    {percent(last["all_features_uar"])}. Beyond that point this search learns its validation speakers and nothing else. And we could not have known where to stop,
+    because the left panel shows no sign of it. The strict form, which validates on whole corpora, holds up better.
 """)
 
 # %% [markdown]
@@ -166,16 +166,16 @@ axes.axhline(100 * everything, color="black", linestyle="--")
 axes.set(xscale="log", xlabel="Features kept (dashed: all 768)")
 axes.set_xticks(ticks := [16, 32, 64, 128, 256, 512], ticks)
 axes.minorticks_off()
-smallest = sizes.sort_values("n_features").drop_duplicates("method").set_index("method")
+small = sizes.query("method != 'F-test filter' and n_features < 200").groupby("method")[["uar", "n_features"]].mean()
 show(
     axes,
-    "Recorded, English to EmoDB and nEMO, with five seeds and 95% intervals. Choosing features matters more the fewer we keep.",
+    "Recorded, English to EmoDB and nEMO, with five seeds and 95% intervals. However they are chosen, fewer features score lower.",
     "UAR against the number of features for the search, a filter and random subsets. All rise towards the line of all features.",
 )
 say(f"""
-    With about {smallest.loc[PROPOSED, "n_features"]:.0f} features the search reaches {percent(smallest.loc[PROPOSED, "uar"])}, where as many random ones reach
-    {percent(smallest.loc["random-subset", "uar"])} and all features {percent(everything)}. So the search does find something. But a small mask saves no time
-    here, since the encoder computes all 768 features anyway.
+    We start the search from masks of several sizes. Those that end with under 200 features, {small.loc[PROPOSED, "n_features"]:.0f} on average, reach
+    {percent(small.loc[PROPOSED, "uar"])}, where as many random ones reach {percent(small.loc["random-subset", "uar"])} and all features {percent(everything)}. So being small is
+    dear, and the search recovers little of the price. Nor does a small mask save time here, since the encoder computes all 768 features anyway.
 """)
 
 # %% [markdown]

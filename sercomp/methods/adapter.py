@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
 from sercomp.errors import SercompError
+from sercomp.methods.blas import one_thread
 from sercomp.methods.calibration import fit_temperature
 from sercomp.methods.class_mix import MixTest
 from sercomp.methods.gram import Moments, balanced_weights
@@ -48,6 +49,7 @@ class Adapter:
     mix_test: MixTest | None
 
     @classmethod
+    @one_thread()
     def of(
         cls,
         X: np.ndarray,

@@ -4,9 +4,9 @@ from functools import cached_property
 
 import numpy as np
 import scipy.linalg
-from threadpoolctl import threadpool_limits
 
 from sercomp.errors import SercompError
+from sercomp.methods.blas import one_thread
 from sercomp.methods.cfs import CorrelationSelector
 from sercomp.methods.committee import Committee
 from sercomp.methods.forward import ForwardSelection
@@ -104,7 +104,7 @@ class FeaturePool:
         ]
         available = np.ones(len(self.columns), bool)
         # The products are too small for threads to pay.
-        with threadpool_limits(1):
+        with one_thread():
             for _ in range(n_features):
                 for member in members:
                     feature = member.best(available)

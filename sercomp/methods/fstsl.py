@@ -11,10 +11,10 @@ from sklearn.neighbors import kneighbors_graph
 from sklearn.pipeline import Pipeline
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, check_memory, validate_data
-from threadpoolctl import threadpool_limits
 
 from sercomp.errors import SercompError
 from sercomp.methods.alignment import FEWEST_TARGET_CLIPS
+from sercomp.methods.blas import one_thread
 from sercomp.methods.gram import Moments, balanced_weights
 from sercomp.methods.rehearsal import classify, rehearsed_choice
 from sercomp.methods.row_sparse import RowSparseProblem
@@ -110,7 +110,7 @@ class FSTSL(TransformerMixin, BaseEstimator):
                 yield classify(known @ axes, codes[train], corpus[train], unknown @ axes)
 
         # Most of this is hundreds of small systems, which threads slow down.
-        with threadpool_limits(1):
+        with one_thread():
             self.sparsity_, self.validation_uar_ = rehearsed_choice(
                 sparsities, rehearse, codes, corpus, speaker, self.random_state
             )

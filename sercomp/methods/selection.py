@@ -6,9 +6,9 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
-from threadpoolctl import threadpool_limits
 
 from sercomp.errors import SercompError, unknown_name
+from sercomp.methods.blas import one_thread
 from sercomp.methods.fitness import Fitness, GramScorer, MaskScorer, RefitScorer
 from sercomp.methods.search import SEARCHES
 from sercomp.methods.svm import PENALTIES, LeastSquaresSVM
@@ -83,7 +83,7 @@ class GeneralizationSelector(MaskSelector):
         first = rng.random((self.population, X.shape[1])) < self.initial_share
         first[np.arange(self.population), rng.integers(X.shape[1], size=self.population)] = True
         # The systems are too small for threads to pay; whole runs go in parallel instead.
-        with threadpool_limits(1):
+        with one_thread():
             self.history_ = list(SEARCHES[self.search](fitness, first, self.generations, rng))
         self.support_ = self.history_[-1].mask
         return self

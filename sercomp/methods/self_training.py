@@ -5,6 +5,7 @@ import scipy.linalg
 from scipy import special
 from sklearn.preprocessing import StandardScaler
 
+from sercomp.methods.blas import one_thread
 from sercomp.methods.head import Head
 
 ROUNDS = 10
@@ -24,6 +25,7 @@ def balanced_guesses(scores: np.ndarray, balance: float = BALANCE) -> np.ndarray
     return odds * boost / (odds @ boost)[:, None]
 
 
+@one_thread()
 def self_train(
     covariance: np.ndarray,
     cross: np.ndarray,

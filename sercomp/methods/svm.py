@@ -9,6 +9,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from sercomp.errors import SercompError
+from sercomp.methods.blas import one_thread
 from sercomp.methods.gram import Moments, balanced_weights
 from sercomp.methods.validation import as_groups, hold_out_speakers
 
@@ -33,6 +34,7 @@ class LeastSquaresSVM(ClassifierMixin, BaseEstimator):
         self.penalty = penalty
         self.random_state = random_state
 
+    @one_thread()
     def fit(
         self,
         X: np.ndarray,

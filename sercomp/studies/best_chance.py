@@ -15,6 +15,7 @@ from sklearn.feature_selection import SelectKBest
 
 from sercomp.evaluation.guards import require_separate, without_duplicates
 from sercomp.evaluation.protocol import CONTROL
+from sercomp.evaluation.results import MEAN
 from sercomp.evaluation.scenarios import ENGLISH
 from sercomp.evaluation.statistics import FEWEST_SEEDS
 from sercomp.features.encoder import EncoderChoice
@@ -79,7 +80,7 @@ def run() -> Iterator[tuple[str, pd.DataFrame]]:
     small |= {("F-test filter", share): SelectKBest(k=round(share * middle.X.shape[1])) for share in SHARES}
     curves = []
     for (method, _), fits, predictions in _compare(middle, small):
-        table = scores(predictions).query("target == @MEAN").assign(n_features=_size(fits))
+        table = scores(predictions).assign(n_features=_size(fits)).set_index("target").loc[[MEAN]].reset_index()
         own = table if method == "generalization-ga" else table.query("method == 'selected'")
         curves.append(own.replace({"method": {"selected": method}}))
     yield "compactness", pd.concat(curves)

@@ -41,23 +41,32 @@ NAMED_SCENARIOS = ("cross-language", "cross-condition", "cross-studio")
 VARIANTS = ("fine-tuned", "augmented", "augmented-dann")
 
 
-def tuned_folder(transfer: Transfer, variant: str) -> Path:
+def tuned_folder(transfer: Transfer, variant: str, encoder: str = ENCODER, plan: TrainingPlan = PLAN) -> Path:
     """The folder of one of the study's encoders, which is fine-tuned first if the cache lacks it."""
     augmenter = None if variant == "fine-tuned" else training_augmenter()
-    plan, unlabelled = (replace(PLAN, auxiliary="dann"), transfer.targets) if "dann" in variant else (PLAN, ())
-    settings = repr([ENCODER, transfer, plan, CROP_SECONDS, augmenter and augmenter.describe()])
+    plan, unlabelled = (replace(plan, auxiliary="dann"), transfer.targets) if "dann" in variant else (plan, ())
+    settings = repr([encoder, transfer, plan, CROP_SECONDS, augmenter and augmenter.describe()])
     folder = cache_folder() / "fine-tuning" / f"{variant}-{hashlib.sha256(settings.encode()).hexdigest()[:12]}"
     if not finished_run(folder):
         options: dict[str, Any] = {"benchmark_only": True, "crop_seconds": CROP_SECONDS}
-        finetune(transfer.sources, folder, ENCODER, plan, augmenter=augmenter, unlabelled=unlabelled, **options)
+        finetune(transfer.sources, folder, encoder, plan, augmenter=augmenter, unlabelled=unlabelled, **options)
     return folder
 
 
-def _features(stored: FeatureSet, transfer: Transfer | None, variant: str) -> FeatureSet:
-    folder = tuned_folder(transfer, variant) if transfer else None
+def scored_clips() -> FeatureSet:
+    with closing(SpeechStore()) as store:
+        stored = concatenate([store.add(read_clips(name, FOUR_EMOTIONS, True)) for name in (*ACTED, "urdu")])
+    return sample(stored, SCORED_CLIPS)
+
+
+def features_of(
+    stored: FeatureSet, transfer: Transfer | None, variant: str, encoder: str = ENCODER, plan: TrainingPlan = PLAN
+) -> FeatureSet:
+    """The features of a transfer's clips after fine-tuning for it. Without one, those of all clips, frozen."""
+    folder = tuned_folder(transfer, variant, encoder, plan) if transfer else None
     with closing(SpeechStore()) as store:
         wanted = stored.where(corpus=[*transfer.sources, *transfer.targets]) if transfer else stored
-        features = store.features(wanted, open_encoder(EncoderChoice(str(folder or ENCODER))))
+        features = store.features(wanted, open_encoder(EncoderChoice(str(folder or encoder))))
     record = finished_run(folder) if folder else None
     return record.mark(features) if record else features
 
@@ -67,14 +76,12 @@ def _evaluate(transfer: Transfer, features: FeatureSet, methods: Mapping[str, st
 
 
 def run() -> Iterator[tuple[str, pd.DataFrame]]:
-    with closing(SpeechStore()) as store:
-        stored = concatenate([store.add(read_clips(name, FOUR_EMOTIONS, True)) for name in (*ACTED, "urdu")])
-    stored = sample(stored, SCORED_CLIPS)
+    stored = scored_clips()
     scenario_of = {transfer: name for name in NAMED_SCENARIOS for transfer in SCENARIOS[name]}
     jobs = [*((transfer, variant) for transfer in scenario_of for variant in VARIANTS[::-1]), (None, "frozen")]
     # A process to a core: clips are too small for torch to share one between cores well.
     features = dict(
-        zip(jobs, joblib.Parallel(-1)(joblib.delayed(_features)(stored, *job) for job in jobs), strict=True)
+        zip(jobs, joblib.Parallel(-1)(joblib.delayed(features_of)(stored, *job) for job in jobs), strict=True)
     )
 
     histories = {

@@ -57,7 +57,8 @@ def test_hiss_around_a_clip_is_cut_off(corpus, real_clips):
     waveform = decode(real_clips(corpus)["path"][0]).resampled()
     hiss = np.random.default_rng(0).normal(0, waveform.std() / 300, 3 * SAMPLE_RATE)
     kept = keep_speech(np.concatenate([hiss, waveform, hiss]))
-    assert len(kept) == pytest.approx(len(keep_speech(waveform)), abs=0.1 * SAMPLE_RATE)
+    # Of the six seconds, at most the margin of 0.2 s on each side may stay.
+    assert -0.1 <= (len(kept) - len(keep_speech(waveform))) / SAMPLE_RATE <= 0.4
 
 
 def test_a_long_pause_is_removed(real_clips):

@@ -31,7 +31,7 @@ def test_the_english_corpora_transfer_to_emodb_from_the_pack(tmp_path, capsys):
         ("--sources ravdess,emodb --targets emodb", "emodb is both a source and a target"),
         ("--sources ravdess --targets emodb --methods generalization-ga --seeds 1", "at least two sources"),
         ("--scenario cross-planet", "Unknown scenario"),
-        ("--scenario cross-condition", "Get URDU from"),
+        ("--scenario cross-condition", "sercomp download urdu"),
         ("--sources ravdess", "both sources and targets"),
         ("--sources ravdess --targets emodb --seeds 0", "at least 1"),
     ],

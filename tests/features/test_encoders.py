@@ -161,7 +161,8 @@ def test_extraction_gives_a_real_clip_the_same_features_in_other_company(tmp_pat
     encoder, clips = open_any(name, tmp_path / "model"), real_clips("emodb")[:4]
     together = extract(clips, encoder)
     monkeypatch.setenv("SERCOMP_CACHE", str(tmp_path / "other cache"))
-    np.testing.assert_array_equal(extract(clips[2:3], encoder).X[0], together.X[2])
+    # A lone clip gets all the cores, and their number changes the rounding.
+    np.testing.assert_allclose(extract(clips[2:3], encoder).X[0], together.X[2], atol=1e-6)
 
 
 def vowel(hertz, seconds=1.0):
