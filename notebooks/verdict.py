@@ -133,7 +133,7 @@ say(f"""
 #
 # A mask can only delete coordinates. It wins when the bias has coordinates of its own, as in our [planted corpora](fitness). Now let us *turn* those
 # features by a rotation $R$, so that each new feature in $xR$ is a blend of invariant, specific and noisy ones. Nothing is lost: the linear classifier $w$
-# becomes $R^\top w$ and gives the same scores. But no mask can undo the blend.
+# becomes $R^\top w$ and gives the same scores, though our SVM, which rescales each feature, shifts a little. But no mask can undo the blend.
 
 # %%
 contest = planted_contest(turns, seeds=max(seeds, 3))
@@ -213,11 +213,11 @@ show_table(
 #
 # ```{admonition} Solution
 # :class: dropdown
-# Yes, but by less. Its classifier has trained on every corpus that validates it, so the specific features look useful and are kept.
+# Hardly. Its classifier has trained on every corpus that validates it, so the specific features look useful and are kept.
 # ```
 
 # %% tags=["hide-cell", "solution"]
-show_table(planted_contest([0], seeds=3, method=PROPOSED), "Live, on planted data. The interval spans three seeds.")
+show_table(planted_contest([0], seeds=3, method=PROPOSED)[["method", "uar"]], "Live, on planted data, three seeds.")
 
 # %% [markdown]
 # **2.** Suppose that you stopped each long search at the point where its targets scored best. How much would that flatter the method?
@@ -249,7 +249,7 @@ rivals = {
 say(f"""
     The paper asks three questions.
 
-    1. **Can such a framework be built so that it selects invariant features?** It can be built, and on planted data it finds them. On speech, over six
+    1. **Can such a framework be built so that it selects invariant features?** It can be built, and on planted data its strict form finds most of them. On speech, over six
        targets, it is {lead(against("leave-one-out", "random-subset"))} against a random subset of its size, and {lead(against("leave-one-out", "standard-ga"))}
        against standard selection.
     2. **What does it do to cross-corpus performance, and does it narrow the gap?** Against all features it is {lead(against("leave-one-out", "full"))}. The gap changes by

@@ -136,7 +136,7 @@ show(
     "UAR of the plain recipe, of z-scoring and of the adapted recipe on each target and on average.",
 )
 say(f"""
-    Against the plain recipe it is {change(ADAPTED)}. It declined on {" and ".join(declined) or "no target"}{", wrongly, since that corpus is nearly even" * bool(len(declined))}.
+    Against the plain recipe it is {change(ADAPTED)}. It declined on {" and ".join(declined) or "no target"}.
     Without its check it would reach {percent(mean_of(UNCHECKED))}. Measured from there, z-scoring alone is {change("z-scoring only", UNCHECKED)}, a single round
     {change("one round", UNCHECKED)}, and leaving each clip's own guess in {change("own guess not left out", UNCHECKED)}. Without the boost of step 3 it is
     {change("guesses not balanced", UNCHECKED)}; we keep the boost for small batches.

@@ -42,6 +42,8 @@ _COLOURS = {
     "recommended": GREEN,
     "recommended-adapted": RED,
     "recommended-augmented": PURPLE,
+    "100,000 values": BLUE,
+    "100,000 values, strict": GREEN,
     "by clip": RED,
     "by speaker": BLUE,
 }
