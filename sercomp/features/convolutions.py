@@ -8,6 +8,8 @@ from typing import Any
 import torch
 from torch.nn import functional
 
+from sercomp.features.products import linear
+
 
 def convolve_waveform(layers: Any, waveform: torch.Tensor) -> torch.Tensor:
     """Run the ``conv_layers`` of a stock feature extractor, and return frames by channels."""
@@ -31,7 +33,7 @@ def _patches_and_weights(conv: Any, steps: torch.Tensor) -> tuple[torch.Tensor, 
 
 
 def _convolve(conv: Any, steps: torch.Tensor) -> torch.Tensor:
-    return functional.linear(*_patches_and_weights(conv, steps))
+    return linear(*_patches_and_weights(conv, steps))
 
 
 def _convolve_and_standardise(conv: Any, norm: Any, steps: torch.Tensor) -> torch.Tensor:
@@ -42,18 +44,18 @@ def _convolve_and_standardise(conv: Any, norm: Any, steps: torch.Tensor) -> torc
     precise, filters = centred.cpu().double(), weights.cpu().double()
     variance = (filters @ (precise.T @ precise) * filters).sum(dim=1) / len(patches)
     gain = norm.weight * (variance + norm.eps).rsqrt().to(weights)
-    return functional.linear(centred, weights * gain[:, None], norm.bias)
+    return linear(centred, weights * gain[:, None], norm.bias)
 
 
 def _convolve_in_pairs(conv: Any, steps: torch.Tensor) -> torch.Tensor:
     """Width 3 and stride 2 in five products for two outputs, not six, by Winograd's minimal filtering."""
     n_outputs = (len(steps) - 1) // 2
     n_pairs = n_outputs // 2
-    first, middle, last = conv.weight.permute(2, 0, 1).contiguous().mT
+    first, middle, last = conv.weight.permute(2, 0, 1).contiguous()
     a, b, c, d, e = (steps[offset::4][:n_pairs] for offset in range(5))
-    shared = c @ (first + last)
-    even = torch.addmm(torch.addmm(shared, a - c, first), b, middle)
-    odd = torch.addmm(torch.addmm(shared, e - c, last), d, middle)
+    shared = linear(c, first + last)
+    even = linear(a - c, first).add_(linear(b, middle)).add_(shared)
+    odd = linear(e - c, last).add_(linear(d, middle)).add_(shared)
     outputs = torch.stack([even, odd], dim=1).flatten(0, 1)
     return torch.cat([outputs, _convolve(conv, steps[4 * n_pairs :])]) if n_outputs % 2 else outputs
 

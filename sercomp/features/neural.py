@@ -18,6 +18,7 @@ from transformers.utils import cached_file
 from sercomp.audio.decode import SAMPLE_RATE
 from sercomp.errors import SercompError
 from sercomp.features.encoder import POOLINGS, Encoder, EncoderChoice, block_names
+from sercomp.features.products import with_fast_products
 from sercomp.features.tuned import TuningRecord
 
 #: Longer speech is encoded in equal windows. Whisper takes 30 s at most, and attention's cost is quadratic.
@@ -62,7 +63,7 @@ class NeuralEncoder(Encoder):
         with self._loading:
             if self._network is None:
                 with torch.inference_mode(False), quiet_transformers():
-                    self._network = self.load_network().to(self.device).eval()
+                    self._network = with_fast_products(self.load_network()).to(self.device).eval()
             return self._network
 
     @abstractmethod

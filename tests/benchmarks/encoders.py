@@ -18,6 +18,7 @@ from sercomp.corpora.locate import clips_on_disk
 from sercomp.features.encoder import EncoderChoice
 from sercomp.features.extract import on_all_cores
 from sercomp.features.neural import pool, quiet_transformers
+from sercomp.features.products import linear
 from sercomp.features.registry import open_encoder
 from tests.benchmarks._timing import timed
 
@@ -32,18 +33,25 @@ def best_times(work, repeats=2):
 
 
 def peak_flops(size=1536):
-    """Float32 operations a second on all cores, and per second of processor time."""
+    """Float32 operations a second on all cores by the faster of MKL and oneDNN, and per second of processor time."""
     square, n_products = torch.randn(size, size), 2 * torch.get_num_threads()
-    shared = best_times(lambda: [square @ square for _ in range(n_products)], 3)
-    apart = best_times(lambda: list(on_all_cores(square.matmul, [square] * n_products)), 3)
-    return n_products * 2 * size**3 / np.minimum(shared, apart)
+    times = []
+    for product in (square.matmul, torch.no_grad()(lambda rows: linear(rows, square))):
+        times.append(best_times(lambda product=product: [product(square) for _ in range(n_products)], 3))
+        times.append(best_times(lambda product=product: list(on_all_cores(product, [square] * n_products)), 3))
+    return n_products * 2 * size**3 / np.min(times, axis=0)
 
 
 def counted_flops(encoder, speech):
     """The operations in the matrix products, convolutions and attention that the encoder really runs."""
     attention = torch.ops.aten._scaled_dot_product_flash_attention_for_cpu
     formula = {attention: lambda query, key, *_, **__: 4 * math.prod(query) * key[-2]}
-    with torch.no_grad(), FlopCounterMode(display=False, custom_mapping=formula) as counter:
+    # The counter knows only torch's usual products.
+    with (
+        torch.no_grad(),
+        torch.backends.mkldnn.flags(enabled=False, allow_tf32=None),
+        FlopCounterMode(display=False, custom_mapping=formula) as counter,
+    ):
         for clip in speech:
             encoder.network(torch.tensor(clip))
     return counter.get_total_flops()
