@@ -30,7 +30,7 @@ def test_calibration_leaves_out_each_corpus_in_turn(toy):
             return super().fit(X, y, corpus)
 
     assert train(toy, Spy()).about["calibration"]["on"] == UNSEEN_CORPORA
-    assert trained_on == ["abcd", "bcd", "acd", "abd", "abc"] * 2
+    assert trained_on == ["abcd", "bcd", "acd", "abd", "abc"]
 
 
 def test_left_out_corpora_give_more_modest_probabilities_than_held_out_speakers(toy):
