@@ -20,6 +20,7 @@ sphinx:
     autodoc_typehints: none
     autodoc_member_order: bysource
     default_role: code
+    myst_ref_domains: [std]
     napoleon_use_ivar: true
     bibtex_reference_style: author_year
     bibtex_default_style: plain

@@ -52,7 +52,7 @@ seeds = begin(profile, seeds)
 # $$
 #
 # This is ridge regression on labels. It has a closed-form solution, and that is what makes the
-# [fitness function](fitness) cheap enough to search with. Two choices in the formula matter more than the loss.
+# [fitness function](fitness.ipynb) cheap enough to search with. Two choices in the formula matter more than the loss.
 #
 # The first is the clip weights $\omega_i$. Our sources differ in size by more than a factor of ten. If each clip
 # counted once, the classifier would be a model of the largest corpus with a few corrections from the rest. So the
@@ -139,7 +139,7 @@ say(f"""
 # %% [markdown]
 # ## Through the protocol
 #
-# `evaluate` runs the same baseline with all the [rules of the experiment](protocol) in force. It also holds out some
+# `evaluate` runs the same baseline with all the [rules of the experiment](protocol.ipynb) in force. It also holds out some
 # source speakers to measure the *generalization gap*: how much UAR is lost between new speakers and a new corpus.
 
 # %%

@@ -45,7 +45,7 @@ _ = begin(profile)
 #
 # We use six open corpora. You need none of their audio to follow along, because the package carries a *feature pack*:
 # for each clip of five of them, its labels and a vector of numbers that a speech encoder computed from the original
-# recording. [A later chapter](features) shows how those numbers are made. Here we need only the table, which has
+# recording. [A later chapter](features.ipynb) shows how those numbers are made. Here we need only the table, which has
 # one row a clip.
 
 # %%
@@ -192,5 +192,5 @@ by_speaker = pd.crosstab([clips["corpus"], clips["speaker"]], clips["emotion"])
 # ## The answer
 #
 # Besides emotion, a corpus holds a language, a handful of voices and sentences, a room, a style of acting and a rule for
-# what counts as a label. All of these change together when we move to another corpus. The [next chapter](corpus-bias)
+# what counts as a label. All of these change together when we move to another corpus. The [next chapter](corpus-bias.ipynb)
 # measures what that costs.

@@ -76,7 +76,7 @@ show(
 # ## Train on one, test on all
 #
 # Here is the experiment on real speech. Each clip is a vector of 768 features from a pretrained encoder, and the
-# classifier is a linear SVM. [Later](features) [chapters](all-features) explain both; for now they are a competent,
+# classifier is a linear SVM. [Later](features.ipynb) [chapters](all-features.ipynb) explain both; for now they are a competent,
 # ordinary recogniser.
 #
 # ```{admonition} Algorithm: the train-by-test matrix
@@ -189,7 +189,7 @@ say(f"""
 # %% [markdown]
 # That looks like a cure, but notice what it took. To compute the target's mean, we needed a fair sample of the target's
 # audio, with all the emotions in it. Someone who receives a single clip from an unknown microphone has no such thing. We
-# will call this *access* to the target, and [keep strict account](protocol) of it. The paper that this book tests
+# will call this *access* to the target, and [keep strict account](protocol.ipynb) of it. The paper that this book tests
 # {cite:p}`chaugule2025` is more ambitious. It wants to find, from the sources alone, features that do not move.
 #
 # ## Limits

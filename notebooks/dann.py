@@ -96,7 +96,7 @@ show(
 # weights. An extractor with momentum overshoots, swapping the corpora instead of merging them, so we train without it.
 # Both choices were made on planted data, where our first DANN did worse than none at all.
 #
-# The extractor can be the whole encoder, as in the [fine-tuning chapter](fine-tuning). Here it is one layer of 128 units
+# The extractor can be the whole encoder, as in the [fine-tuning chapter](fine-tuning.ipynb). Here it is one layer of 128 units
 # on the frozen features, which trains in a second. Both forms share one training loop and the same losses.
 #
 # ## The relatives
@@ -198,7 +198,7 @@ show(
 # Every network ran at one setting, and only the SVM after it was tuned, as for the selection methods. There is no honest
 # way to tune $\lambda$ on a target without labels, and that is a real cost of these methods. One layer on pooled
 # features is also the lightest form of DANN; the form that trains the encoder is measured under
-# [fine-tuning](fine-tuning). Above all, each method with `unlabelled` access assumes that the target mixes the emotions
+# [fine-tuning](fine-tuning.ipynb). Above all, each method with `unlabelled` access assumes that the target mixes the emotions
 # about as the sources do. Acted corpora are built that way. A day of real telephone calls is not.
 #
 # ## Exercises

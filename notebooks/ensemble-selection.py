@@ -94,7 +94,7 @@ show(
 # 7. Classify by majority vote.
 # ```
 #
-# Taken literally, one ensemble needs three and a half million SVMs. With [least-squares SVMs](all-features) it needs none of them.
+# Taken literally, one ensemble needs three and a half million SVMs. With [least-squares SVMs](all-features.ipynb) it needs none of them.
 # Let $G$ be the standardised features' covariance with the penalty on its diagonal, and $B$ their covariance with the labels. A member with features $S$
 # that adds feature $j$ changes its scores for a clip $x$ by exactly
 #
@@ -304,5 +304,5 @@ claims = [
 say(claim_table(claims))
 say(f"""
     Label at random. Choosing features with {large} such labels works, and lifts the ensemble from {uar_of(BASELINE, large)} to {uar_of("random", large)}. Yet simply
-    training on the same labels reaches {uar_of("retrained", large)}. The [next chapter](supervised-adaptation) takes that road.
+    training on the same labels reaches {uar_of("retrained", large)}. The [next chapter](supervised-adaptation.ipynb) takes that road.
 """)

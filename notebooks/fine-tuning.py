@@ -95,7 +95,7 @@ show(
 # \min_{\theta,\,H}\; -\sum_i \omega_i \log \operatorname{softmax}\bigl(H z_\theta(\tilde x_i)\bigr)_{y_i} .
 # $$
 #
-# The weights $\omega_i$ are those of the [baseline](all-features): equal for each corpus, and for each emotion within
+# The weights $\omega_i$ are those of the [baseline](all-features.ipynb): equal for each corpus, and for each emotion within
 # it. Here they are met by drawing the batches in those proportions.
 #
 # ```{admonition} Algorithm: fine-tuning on several corpora
@@ -110,11 +110,11 @@ show(
 #
 # Step 1 is the one most easily forgotten. An encoder does too well on speakers who trained it, and a little too well on
 # those who chose its stopping point. If they later served to validate a search, or to measure the generalization gap,
-# both would be fooled. So the saved encoder carries a list of everyone it heard. The [protocol](protocol) then tests
+# both would be fooled. So the saved encoder carries a list of everyone it heard. The [protocol](protocol.ipynb) then tests
 # and validates on reserved speakers only, and refuses a target that had any part in the training.
 #
 # Here are a few real steps. They take seconds because each clip is run without Whisper's
-# [thirty seconds of padding](features). The stored keys and values that stand in for the padding depend on the weights,
+# [thirty seconds of padding](features.ipynb). The stored keys and values that stand in for the padding depend on the weights,
 # so they are computed again after every step.
 
 # %%
@@ -148,7 +148,7 @@ n_sets, n_encoders = history["targets"].nunique(), len(history.groupby(["targets
 say(f"""
     A tuned encoder belongs to one set of sources. The recorded scenarios ({", ".join(scenarios)}) have {n_sets} such sets,
     and we trained on each three times: plainly (`fine-tuned`), with augmentation from recorded noises and rooms
-    (`augmented`), and with augmentation and a [DANN adversary](dann) that also hears the unlabelled targets
+    (`augmented`), and with augmentation and a [DANN adversary](dann.ipynb) that also hears the unlabelled targets
     (`augmented-dann`). To fit {n_encoders} encoders onto two processor cores, everything is small: Whisper-tiny cut to its
     second layer, {PLAN.steps} steps of {PLAN.batch_size} crops of {CROP_SECONDS:g} s from the benchmark clips, and **one
     fine-tuning seed**. The learning rate, {PLAN.learning_rate:g}, was fixed beforehand. The SVM is trained and tested on
@@ -192,8 +192,8 @@ say(f"""
 # ## The paper's own comparison
 #
 # We can now fill in the table that the paper proposes and leaves as estimates. Its four rows all start from the
-# encoder that was fine-tuned with augmentation: its [search](search) (`generalization-ga`), all features (`full`),
-# [standard selection](standard-selection) (`standard-ga`), and DANN on the extractor. We add our usual control, a random
+# encoder that was fine-tuned with augmentation: its [search](search.ipynb) (`generalization-ga`), all features (`full`),
+# [standard selection](standard-selection.ipynb) (`standard-ga`), and DANN on the extractor. We add our usual control, a random
 # subset as large as the one that the search chose.
 
 # %% tags=["remove-input"]

@@ -109,7 +109,7 @@ say(f"""
 #
 # ## Making it cheap
 #
-# A search tries thousands of masks, and training an ordinary SVM for each would take hours. We use a [least-squares SVM](all-features) instead. With
+# A search tries thousands of masks, and training an ordinary SVM for each would take hours. We use a [least-squares SVM](all-features.ipynb) instead. With
 # standardised features $X$, labels $Y$ coded as $\pm 1$, and clip weights on the diagonal of $W$, it needs only two matrices:
 #
 # $$
@@ -211,9 +211,9 @@ explore(
 # %% [markdown]
 # ## Limits
 #
-# A variance over three or four corpora is a very rough estimate. It also mixes two things, since corpora [differ in difficulty](corpora): the
+# A variance over three or four corpora is a very rough estimate. It also mixes two things, since corpora [differ in difficulty](corpora.ipynb): the
 # surest way to lower it is to get worse on the easiest corpus. And random halves are not the masks that a search ends with. A weak signal, followed
-# for long enough, might still lead somewhere. The [next chapter](search) follows it.
+# for long enough, might still lead somewhere. The [next chapter](search.ipynb) follows it.
 #
 # ## Exercises
 #

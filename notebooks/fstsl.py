@@ -80,7 +80,7 @@ show(
 #
 # **Fit.** Each source clip should land on a point $y_i$ that stands for its emotion. *Spectral regression* takes these
 # points from the eigenvectors of a graph that joins the clips of each class. For four equal classes they are the corners of a
-# regular tetrahedron. The weights $\omega_i$ make corpora and emotions count equally, as in the [baseline](all-features).
+# regular tetrahedron. The weights $\omega_i$ make corpora and emotions count equally, as in the [baseline](all-features.ipynb).
 #
 # **MMD.** The vector $m$ runs from the target's mean to the sources' mean. Its projected length is the *maximum mean
 # discrepancy* with a linear kernel.
@@ -123,7 +123,7 @@ show(
 )
 
 # %% [markdown]
-# `evaluate` runs the same fit under the [rules of the experiment](protocol), and brings a random subset of equal size as the control.
+# `evaluate` runs the same fit under the [rules of the experiment](protocol.ipynb), and brings a random subset of equal size as the control.
 
 # %%
 live = sercomp.evaluate(*transfer, ["full", "fstsl"], seeds=seeds, measure_gap=False).summary()

@@ -45,15 +45,15 @@ show(
 # :gutter: 2
 #
 # :::{grid-item-card} To read
-# Begin with [the corpora](corpora), or skip to [the verdict](verdict) and [what works](what-works).
+# Begin with [the corpora](corpora.ipynb), or skip to [the verdict](verdict.ipynb) and [what works](what-works.ipynb).
 # :::
 #
 # :::{grid-item-card} To research
-# Run the same protocol on [your own corpus or method](own-corpus).
+# Run the same protocol on [your own corpus or method](own-corpus.ipynb).
 # :::
 #
 # :::{grid-item-card} To teach
-# Take the [90-minute lab or the six-week course](../book/teaching). Laptops are enough.
+# Take the [90-minute lab or the six-week course](../book/teaching.md). Laptops are enough.
 # :::
 # ::::
 #
@@ -74,4 +74,4 @@ show(
 # Scores are the {term}`UAR`. Every method states its {term}`access <Access>` to the new corpus, and only methods with the same access compete fairly. A {term}`live <Live>` result was computed when this
 # copy of the book was built, and a {term}`recorded <Recorded>` one comes from a longer study that one command repeats. The results in the prose are computed from those tables.
 #
-# To run everything yourself you need Python 3.11 and `make book`; see [Building](../book/reference/building). Every chapter is a notebook that runs alone, with no audio on disk.
+# To run everything yourself you need Python 3.11 and `make book`; see [Building](../book/reference/building.md). Every chapter is a notebook that runs alone, with no audio on disk.

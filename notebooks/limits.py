@@ -111,7 +111,7 @@ genders = (
 show_table(genders, "Live, on CREMA-D, access none. Scores and false alarms by the speaker's gender.")
 say(f"""
     Women and men differ by {points(np.ptp(genders["uar"]))} of UAR here. Individuals differ much more: the share of a speaker's other clips that are called {emotion} runs from
-    {percent(by_speaker.min())} to {percent(by_speaker.max())}. Ranking people by such a model would largely rank their voices. We have [measured](nuisance) gender, speaker and
+    {percent(by_speaker.min())} to {percent(by_speaker.max())}. Ranking people by such a model would largely rank their voices. We have [measured](nuisance.ipynb) gender, speaker and
     sentence. We have not measured age, accent, dialect, disability, or any language beyond four.
 """)
 
@@ -120,9 +120,9 @@ say(f"""
 #
 # The code is under the MIT licence. The data are not. RAVDESS, TESS and nEMO exclude commercial use, so we offer the feature pack and the default model for non-commercial use only.
 # RAVDESS and nEMO also ask that what you derive from them be shared on the same terms, and all the packed corpora ask for credit. URDU is for research, and may not be passed on.
-# Read the [publishers' own terms](corpora) before you rely on this summary.
+# Read the [publishers' own terms](corpora.ipynb) before you rely on this summary.
 #
-# Features are not anonymous: [a probe names the speaker](nuisance) from them. Treat your feature cache as you treat the recordings. sercomp sends neither anywhere, unless you give it
+# Features are not anonymous: [a probe names the speaker](nuisance.ipynb) from them. Treat your feature cache as you treat the recordings. sercomp sends neither anywhere, unless you give it
 # a cluster to run on.
 #
 # ## The law
@@ -136,9 +136,9 @@ say(f"""
 # :class: warning
 # 1. Name the decision that the answer feeds, and who bears the cost of a wrong one.
 # 2. Check that it is lawful, and that the speakers know and agree.
-# 3. [Measure on your own labelled speech](own-corpus), at its real mix of emotions.
+# 3. [Measure on your own labelled speech](own-corpus.ipynb), at its real mix of emotions.
 # 4. Look at the worst-served speakers and groups, not only at the mean.
-# 5. Let the model [abstain](reject-option), and let a person overrule it.
+# 5. Let the model [abstain](reject-option.ipynb), and let a person overrule it.
 # ```
 #
 # Uses that describe a *collection* are easier to defend than uses that judge a person: finding the lively passages of an archive for someone to listen to, or checking that a speech

@@ -84,7 +84,7 @@ show(
 # ```
 #
 # Two cures compete with the plain SVM, which is called `recommended` here, and with the paper's selection. The first, `recommended-adapted`, [listens to the damaged
-# clips](what-works) without their labels. The second, `recommended-augmented`, trains on each source clip twice: as it is, and moved as noise, a room and
+# clips](what-works.ipynb) without their labels. The second, `recommended-augmented`, trains on each source clip twice: as it is, and moved as noise, a room and
 # SpecAugment move a clip. It hears nothing of the target, but it needs the sources' audio.
 
 # %% tags=["remove-input"]

@@ -45,7 +45,7 @@ PROPOSED = "generalization-ga"
 # %% [markdown]
 # ## Do runs agree?
 #
-# If there were a core of invariant features, each run should find much of it. We measure agreement by the [stability index](search) $\Phi$, which is 1 for
+# If there were a core of invariant features, each run should find much of it. We measure agreement by the [stability index](search.ipynb) $\Phi$, which is 1 for
 # identical masks and 0 for random ones. Each seed has its own validation speakers, so $\Phi$ asks whether the mask belongs to the *corpora* or to those few people.
 
 # %% tags=["remove-input"]
@@ -149,7 +149,7 @@ show(
 )
 say(f"""
     The mean distance between women's and men's UAR is {points(ahead["full"].abs().mean())} with all features, {points(ahead[PROPOSED].abs().mean())} with the
-    proposed selection, and {points(ahead["recommended-adapted"].abs().mean())} after [adapting](what-works). Only CREMA-D and RAVDESS have enough speakers to say much.
+    proposed selection, and {points(ahead["recommended-adapted"].abs().mean())} after [adapting](what-works.ipynb). Only CREMA-D and RAVDESS have enough speakers to say much.
 """)
 
 # %% [markdown]

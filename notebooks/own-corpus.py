@@ -93,7 +93,7 @@ say(f"""
 # That was no fair fight: `full` tunes its penalty, and our shrinkage was a guess. Resist trying other values until
 # the table looks good, for then your corpus has become training data. Tune inside `fit` instead. A method asks for what
 # it needs by naming it there. `corpus` and `speaker` bring a label for each source clip, and `X_target` brings your
-# clips without their labels, if the class declares `access = "unlabelled"`. The [protocol](protocol) hands over nothing
+# clips without their labels, if the class declares `access = "unlabelled"`. The [protocol](protocol.ipynb) hands over nothing
 # else.
 #
 # ## Train a model
@@ -183,7 +183,7 @@ say(f"""
 # ## A guarantee needs your labels
 #
 # You can always drop unsure answers with `min_confidence`, but nothing says how many errors remain. A bound needs
-# labelled clips of your own. `with_guarantee` sets a threshold on them by the [reject option](reject-option)'s
+# labelled clips of your own. `with_guarantee` sets a threshold on them by the [reject option](reject-option.ipynb)'s
 # guaranteed-risk search. We give it half of the speakers, and check on the other half.
 
 # %%
@@ -205,7 +205,7 @@ say(f"""
 # %% [markdown]
 # ## Let it listen first
 #
-# With `adapt=True`, or `--adapt`, the model first trains itself on your clips, without their labels, by the recipe of [What works](what-works). That
+# With `adapt=True`, or `--adapt`, the model first trains itself on your clips, without their labels, by the recipe of [What works](what-works.ipynb). That
 # assumes an even mix of emotions, so it checks the mix, and declines when it looks uneven. Everyday speech is mostly neutral, and the check
 # can be fooled, so adapting is off unless you ask.
 

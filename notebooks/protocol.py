@@ -84,7 +84,7 @@ show(
 )
 
 # %% [markdown]
-# The leak is largest where there are few speakers, or where [the speaker gives the label away](corpora). It is small in CREMA-D,
+# The leak is largest where there are few speakers, or where [the speaker gives the label away](corpora.ipynb). It is small in CREMA-D,
 # whose many speakers leave the classifier no choice but to learn what they share.
 #
 # ## Count speakers, not clips

@@ -12,8 +12,8 @@
 # **Does generalization-aware selection transfer better than its baselines?**
 #
 # {cite:t}`chaugule2025` ran no experiment. Their paper describes a method and a protocol, and gives a table of values that it marks as plausible estimates. We now have
-# the parts to measure it: [features](features), a [fitness](fitness), a [search](search) and [a protocol](protocol). This chapter tests the selection stage on frozen features.
-# The paper would [fine-tune the encoder](fine-tuning) first, which has its own chapter.
+# the parts to measure it: [features](features.ipynb), a [fitness](fitness.ipynb), a [search](search.ipynb) and [a protocol](protocol.ipynb). This chapter tests the selection stage on frozen features.
+# The paper would [fine-tune the encoder](fine-tuning.ipynb) first, which has its own chapter.
 #
 # ```{admonition} You will learn
 # :class: tip
@@ -158,13 +158,13 @@ say(f"""
 # %% [markdown]
 # ## Why so little?
 #
-# Selection assumes that the bias sits in some features and the emotion in others. That was true of our planted data, and there [it worked](search). But nothing in an encoder's training
+# Selection assumes that the bias sits in some features and the emotion in others. That was true of our planted data, and there [it worked](search.ipynb). But nothing in an encoder's training
 # asks it to keep the two in separate coordinates. If the corpus shifts the features along a *direction* that touches all of them a little, no mask can remove it. The first exercise tests
 # this. Meanwhile a mask has one bit of freedom for each feature, and only a few corpora to judge by, so the search finds it easier to fit the validation speakers than to find what transfers.
 #
 # ## Limits
 #
-# These results hold for one frozen encoder, one layer, a linear classifier, one setting of the fitness weights and searches of 1,640 masks. The [next chapter](verdict) lifts those
+# These results hold for one frozen encoder, one layer, a linear classifier, one setting of the fitness weights and searches of 1,640 masks. The [next chapter](verdict.ipynb) lifts those
 # limits one by one. A mean over six corpora says nothing certain about a seventh. And with many comparisons on one page, expect the odd interval to exclude zero by chance.
 #
 # ## Exercises
@@ -197,7 +197,7 @@ for name, features in {
 #
 # ```{admonition} Solution
 # :class: dropdown
-# `evaluation.predictions` has a row for each clip. Look for a dark *column*: one answer given too often is the mark of a [shifted corpus](corpus-bias).
+# `evaluation.predictions` has a row for each clip. Look for a dark *column*: one answer given too often is the mark of a [shifted corpus](corpus-bias.ipynb).
 # ```
 
 # %% tags=["hide-cell", "solution"]

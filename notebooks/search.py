@@ -11,7 +11,7 @@
 #
 # **Can a search find a fitter set of features, and does the fitter set transfer better?**
 #
-# With 768 features there are $2^{768}$ masks, so we cannot try them all. The [fitness](fitness) has no gradient to follow either. The paper
+# With 768 features there are $2^{768}$ masks, so we cannot try them all. The [fitness](fitness.ipynb) has no gradient to follow either. The paper
 # {cite:p}`chaugule2025` suggests two methods that need nothing but fitness values: a genetic algorithm and a particle swarm. Both keep a population of
 # masks and make new ones that resemble the best so far.
 #
@@ -155,7 +155,7 @@ say(f"""
 
 # %% [markdown]
 # The searches are good at their job. They find masks that suit the validation speakers, and with 768 bits to set, many masks suit those speakers by luck. The
-# validation set has become a second training set. The chapter on [standard selection](standard-selection) measures that effect on its own.
+# validation set has become a second training set. The chapter on [standard selection](standard-selection.ipynb) measures that effect on its own.
 #
 # ## Do two runs agree?
 #

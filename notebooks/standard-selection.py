@@ -54,8 +54,8 @@ seeds = begin(profile, seeds)
 # ```{admonition} Algorithm: the standard-ga baseline
 # :class: note
 # 1. Hold out a quarter of the speakers of each source, and pool them into one validation set.
-# 2. Run the [genetic search](search) for the mask with the best accuracy on that set.
-# 3. Train the final SVM on all the sources with that mask, tuning its penalty as [usual](all-features).
+# 2. Run the [genetic search](search.ipynb) for the mask with the best accuracy on that set.
+# 3. Train the final SVM on all the sources with that mask, tuning its penalty as [usual](all-features.ipynb).
 # ```
 #
 # It gets the same validation speakers, the same population, the same number of generations and the same classifier as the proposed method. Only the fitness
@@ -104,7 +104,7 @@ say(f"""
 # %% [markdown]
 # We can estimate the size of this *selection bias*. An accuracy $a$ measured on $n$ clips has a standard error of $\sqrt{a(1-a)/n}$. The best of $M$ equally good,
 # independent candidates lies up to about $\sqrt{2 \ln M}$ standard errors above their true score. A genetic search does better still, because it combines the lucky
-# bits of several masks. So a search's own fitness must never be reported as its result. That is why the [protocol](protocol) keeps other speakers for the
+# bits of several masks. So a search's own fitness must never be reported as its result. That is why the [protocol](protocol.ipynb) keeps other speakers for the
 # intra-corpus score.
 #
 # ## The control: a random subset

@@ -108,7 +108,7 @@ show(
 #    clips lie on both of its sides.
 # ```
 #
-# The poster gives no costs. We apply the rule of the [baseline](all-features) and let the labelled clips together
+# The poster gives no costs. We apply the rule of the [baseline](all-features.ipynb) and let the labelled clips together
 # count as much as the sources together. Neither scheme is tuned any further.
 #
 # ## How many labels?
@@ -277,7 +277,7 @@ say(f"On ComParE with CFS, the adaptive SVM against no adaptation: {by_task(comp
 # pool several acted sources, infer arousal and valence from categories, and use Whisper or the later ComParE set. Acted
 # extremes are easier to separate than ratings split at their mean, and calling neutral speech "high valence" is a
 # convention. Our labels are free of error, and our pools hold every class in fair numbers. Real audio is mostly
-# neutral, so a random draw would find fewer emotional clips; [choosing what to label](ensemble-selection) is one answer.
+# neutral, so a random draw would find fewer emotional clips; [choosing what to label](ensemble-selection.ipynb) is one answer.
 #
 # ## Exercises
 #

@@ -11,7 +11,7 @@
 #
 # **Given every chance, does the proposed method deliver what its paper expects?**
 #
-# The [last chapter](results) ran the method once, at our settings, and it did not beat using all features. Its authors could fairly object: the weights were
+# The [last chapter](results.ipynb) ran the method once, at our settings, and it did not beat using all features. Its authors could fairly object: the weights were
 # a guess, the search was short, the pool was small. A negative result is worth something only after such excuses have been taken seriously. So we take them
 # one at a time, then look for the reason, and last answer the three questions that {cite:t}`chaugule2025` ask.
 #
@@ -100,7 +100,7 @@ say(f"""
     The best variant, picked in hindsight, is "{best}", at {lead(over_full.loc[best])}. Against a random subset of their own size,
     {(over_random["low"] > 0).sum()} of the {len(over_random)} are clearly ahead. No weights stand out: on left-out sources the nine pairs lie within
     {points(np.ptp(weights["source_uar"]))} of one another, and five seeds choose {(weights["chosen"] > 0).sum()} different winners. One excuse remains, that
-    the features were frozen. On [fine-tuned features](fine-tuning) the search is clearly ahead in {(tuned["low"] > 0).sum()} of {len(tuned)} scenarios.
+    the features were frozen. On [fine-tuned features](fine-tuning.ipynb) the search is clearly ahead in {(tuned["low"] > 0).sum()} of {len(tuned)} scenarios.
 """)
 
 # %% [markdown]
@@ -131,7 +131,7 @@ say(f"""
 # %% [markdown]
 # ## Why it loses, and when it wins
 #
-# A mask can only delete coordinates. It wins when the bias has coordinates of its own, as in our [planted corpora](fitness). Now let us *turn* those
+# A mask can only delete coordinates. It wins when the bias has coordinates of its own, as in our [planted corpora](fitness.ipynb). Now let us *turn* those
 # features by a rotation $R$, so that each new feature in $xR$ is a blend of invariant, specific and noisy ones. Nothing is lost: the linear classifier $w$
 # becomes $R^\top w$ and gives the same scores, though our SVM, which rescales each feature, shifts a little. But no mask can undo the blend.
 
@@ -151,7 +151,7 @@ show(
 
 # %% [markdown]
 # An encoder's features are like the right-hand end. Nothing in its training asks it to keep the studio in some coordinates and the emotion in others, and
-# [a probe still names the corpus](nuisance) from whichever half we keep. Deleting features then only deletes evidence that the SVM would have averaged over.
+# [a probe still names the corpus](nuisance.ipynb) from whichever half we keep. Deleting features then only deletes evidence that the SVM would have averaged over.
 #
 # ## Does it earn its place by being small?
 #
@@ -203,7 +203,7 @@ show_table(
 # %% [markdown]
 # ## Limits
 #
-# The verdict is on our reading of the paper, which has [its own table](../book/departures). Above all we did not test a large encoder after long fine-tuning,
+# The verdict is on our reading of the paper, which has [its own table](../book/departures.md). Above all we did not test a large encoder after long fine-tuning,
 # and HuBERT not at all. The variants ran on one transfer, whose two targets have nineteen speakers between them, so a gain of a point or two could have
 # escaped us. One of eight points could not.
 #

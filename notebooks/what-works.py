@@ -45,7 +45,7 @@ _ = begin(profile)
 # %% [markdown]
 # ## With no access: a plain classifier, well tuned
 #
-# `recommended` is the [baseline](all-features): the middle layer of Whisper-small, all its features, corpora and emotions weighted equally, and a strong penalty chosen by
+# `recommended` is the [baseline](all-features.ipynb): the middle layer of Whisper-small, all its features, corpora and emotions weighted equally, and a strong penalty chosen by
 # leaving out source corpora. We had hoped for something cleverer. Each row below takes one part away, or adds one idea.
 
 # %% tags=["remove-input"]
@@ -70,9 +70,9 @@ show(
 )
 fusion = recorded("recipes-fusion").query("target == @MEAN")
 say(f"""
-    The recipe reaches {percent(mean_of(PLAIN))}. Three choices carry it. The [layer](features) is worth {points(layers[6] - layers[12])} over the last one. With a weak
+    The recipe reaches {percent(mean_of(PLAIN))}. Three choices carry it. The [layer](features.ipynb) is worth {points(layers[6] - layers[12])} over the last one. With a weak
     penalty it is {change("weak penalty")}, and without balancing the corpora {change("corpora not balanced")}. Mixing layers, projecting out the directions in which speakers
-    differ, training on what listeners heard, and a kernel all leave it about where it was. So do augmented copies, on these clean targets; [in noise they pay](noise).
+    differ, training on what listeners heard, and a kernel all leave it about where it was. So do augmented copies, on these clean targets; [in noise they pay](noise.ipynb).
 
     What of pitch and loudness, which people say they listen to? *Late fusion* trains a second SVM on the hand-crafted eGeMAPS set, and mixes the two classifiers' scores.
 """)
@@ -88,7 +88,7 @@ show(
 # %% [markdown]
 # ## With unlabelled audio: let it teach itself
 #
-# A new corpus is [shifted](corpus-bias), but its emotions still form clusters. Z-scoring removes most of the shift. After that the classifier's guesses are right often
+# A new corpus is [shifted](corpus-bias.ipynb), but its emotions still form clusters. Z-scoring removes most of the shift. After that the classifier's guesses are right often
 # enough to serve as labels, and from them it learns what the sources could not teach: which directions separate the emotions *here*, and which only separate these speakers.
 #
 # ```{admonition} Algorithm: recommended-adapted
@@ -141,7 +141,7 @@ say(f"""
     {change("one round", UNCHECKED)}, and leaving each clip's own guess in {change("own guess not left out", UNCHECKED)}. Without the boost of step 3 it is
     {change("guesses not balanced", UNCHECKED)}; we keep the boost for small batches.
 
-    Two of these gains are too good to expect elsewhere. TESS is two voices that hardly vary within an emotion. And in URDU [the speaker gives the label away](corpora), so
+    Two of these gains are too good to expect elsewhere. TESS is two voices that hardly vary within an emotion. And in URDU [the speaker gives the label away](corpora.ipynb), so
     clustering voices helps there. On the other four corpora the mean goes from {percent(by_target[PLAIN].drop([MEAN, "tess", "urdu"]).mean())} to
     {percent(by_target[ADAPTED].drop([MEAN, "tess", "urdu"]).mean())}.
 """)
