@@ -14,9 +14,26 @@ parse:
 html:
   home_page_in_navbar: true
 sphinx:
-  # The last one renders equations with no network.
-  extra_extensions: [sphinx.ext.autodoc, sphinx.ext.napoleon, sphinxarg.ext, sphinx-mathjax-offline]
+  recursive_update: true
   config:
+    # Listed in full to leave out sphinx_thebe, which we do not use and whose script fails on every page.
+    extensions:
+      - jupyter_book
+      - myst_nb
+      - sphinx-mathjax-offline # Equations render with no network.
+      - sphinx.ext.autodoc
+      - sphinx.ext.napoleon
+      - sphinx_book_theme
+      - sphinx_comments
+      - sphinx_copybutton
+      - sphinx_design
+      - sphinx_external_toc
+      - sphinx_multitoc_numbering
+      - sphinx_togglebutton
+      - sphinxarg.ext
+      - sphinxcontrib.bibtex
+    # The sidebar has the search box already.
+    html_theme_options: {navbar_persistent: []}
     autodoc_typehints: none
     autodoc_member_order: bysource
     default_role: code
