@@ -34,7 +34,7 @@ import numpy as np
 import pandas as pd
 
 from sercomp.audio.augment import add_noise, generated_noise, generated_room, reverberate, spec_augment
-from sercomp.book.page import begin, lead, percent, row, say, show, show_table
+from sercomp.book.page import begin, lead, percent, row, say, show, show_table, signed
 from sercomp.book.records import recorded
 from sercomp.evaluation.results import MEAN
 from sercomp.features.encoder import EncoderChoice
@@ -255,9 +255,9 @@ tuned = leads[leads["method"] == "augmented"]
 say(f"""
     At this scale, fine-tuning with augmentation clearly beat the frozen encoder in {(tuned["low"] > 0).sum()} of
     {len(scenarios)} scenarios and clearly lost in {(tuned["high"] < 0).sum()}. On average it moved the targets' UAR by
-    {100 * (away["augmented"] - away["frozen"]):+.1f} points and the source speakers' by
-    {100 * (home["augmented"] - home["frozen"]):+.1f}. On top of it, the paper's search clearly beat using all features in
+    {signed(away["augmented"] - away["frozen"])} points and the source speakers' by
+    {signed(home["augmented"] - home["frozen"])}. On top of it, the paper's search clearly beat using all features in
     {(proposed["low"] > 0).sum()} of them. Where unlabelled target audio is to be had, z-scoring the frozen features moved
-    the UAR by {100 * (away["frozen-zscore"] - away["frozen"]):+.1f} points with no training at all. All of this rests on
+    the UAR by {signed(away["frozen-zscore"] - away["frozen"])} points with no training at all. All of this rests on
     one short run for each encoder.
 """)

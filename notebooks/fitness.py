@@ -202,7 +202,7 @@ def preferred(w2, w3):
 explore(
     axes,
     {"Evenness w₂": [0, 0.3, 1, 3, 10, 30, 100, 300], "Price of size w₃": [0, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 3]},
-    (1, 0.02),
+    (1, 0.2),
     preferred,
     "Live, access none, with w₁ = 1. Mostly the weights trade away features, and target UAR goes with them.",
     "Target UAR of random masks against their size. It rises with size. A ring marks the fittest mask.",

@@ -32,7 +32,7 @@ import numpy as np
 import pandas as pd
 
 from sercomp.book.claims import held, reversed_lead
-from sercomp.book.page import begin, lead, percent, points, row, say, show, show_table
+from sercomp.book.page import begin, lead, percent, points, row, say, show, show_table, signed
 from sercomp.book.records import recorded
 from sercomp.evaluation.results import MEAN
 from sercomp.report.courses import plot_courses
@@ -253,7 +253,7 @@ say(f"""
        targets, it is {lead(against("leave-one-out", "random-subset"))} against a random subset of its size, and {lead(against("leave-one-out", "standard-ga"))}
        against standard selection.
     2. **What does it do to cross-corpus performance, and does it narrow the gap?** Against all features it is {lead(against("leave-one-out", "full"))}. The gap changes by
-       {100 * gap["difference"]:+.1f} points (95% interval {100 * gap["low"]:+.1f} to {100 * gap["high"]:+.1f}), where the paper expected it to fall by eight.
+       {signed(gap["difference"])} points (95% interval {signed(gap["low"])} to {signed(gap["high"])}), where the paper expected it to fall by eight.
     3. **Does it beat a conventional model and domain adaptation, across languages and conditions?** {held(*rivals.values())}. Across languages it is
        {lead(rivals["cross-language", "full"])} against all features, and {lead(rivals["cross-language", "dann"])} against DANN, which also hears the target.
        Across conditions it is {lead(rivals["cross-condition", "full"])} and {lead(rivals["cross-condition", "dann"])}.

@@ -64,10 +64,13 @@ def points(difference: float) -> str:
     return f"{100 * abs(difference):.1f} points"
 
 
+def signed(difference: float) -> str:
+    return f"{100 * difference:+z.1f}".replace("-", "−")
+
+
 def lead(comparison: pd.Series) -> str:
     """Words for a row of `Evaluation.compare`, as in "1.2 points behind (95% interval −2.0 to −0.4)"."""
     words = f"{points(comparison['difference'])} {'ahead' if comparison['difference'] >= 0 else 'behind'}"
     if pd.isna(comparison["low"]):
         return f"{words} (too few speakers for an interval)"
-    low, high = 100 * comparison[["low", "high"]]
-    return f"{words} (95% interval {low:+z.1f} to {high:+z.1f})".replace("-", "−")
+    return f"{words} (95% interval {signed(comparison['low'])} to {signed(comparison['high'])})"

@@ -79,7 +79,7 @@ def test_a_page_is_whole(page, site, name, width):
             text = (HTML / unquote(link.path).lstrip("/")).read_text(errors="replace")
             assert not link.fragment or f'id="{unquote(link.fragment)}"' in text, link.geturl()
     if folder := os.environ.get("SERCOMP_SCREENSHOTS"):
-        page.screenshot(path=Path(folder, f"{Path(name).name}-{width}.png"), full_page=True)
+        page.screenshot(path=Path(folder, f"{name.replace('/', '-')}-{width}.png"), full_page=True)
 
 
 def test_search_finds_a_chapter(page, site):
