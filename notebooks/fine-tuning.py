@@ -34,7 +34,7 @@ import numpy as np
 import pandas as pd
 
 from sercomp.audio.augment import add_noise, generated_noise, generated_room, reverberate, spec_augment
-from sercomp.book.page import begin, lead, percent, row, say, show, show_table, signed
+from sercomp.book.page import begin, lead, percent, points, row, say, show, show_table, signed
 from sercomp.book.records import recorded
 from sercomp.evaluation.results import MEAN
 from sercomp.features.encoder import EncoderChoice
@@ -43,6 +43,7 @@ from sercomp.methods.plan import TrainingPlan
 from sercomp.report.figures import plot_intervals
 from sercomp.report.training import plot_movement, plot_spectrograms, plot_stopping_losses
 from sercomp.studies.fine_tuning import CROP_SECONDS, PLAN, SCORED_CLIPS
+from sercomp.studies.fine_tuning_longer import PLAN as LONGER_PLAN
 from sercomp.tuning.rehearsal import practice_clips, rehearse
 
 _ = begin(profile)
@@ -210,11 +211,36 @@ proposed = selection_paired.query("target == @MEAN and method == 'generalization
 say(f"Against all features, the paper's search is {by_scenario(selection_paired, 'generalization-ga')}.")
 
 # %% [markdown]
+# ## A longer, gentler run
+#
+# Those runs are too rough to settle the question. The loss on the stopping speakers was mostly still falling at the end, and the tuned
+# encoders do worse than the frozen one even on reserved *source* speakers. That is a fault that we can see without any target. So we gave
+# one transfer a fairer try, with a larger encoder, more steps and a quarter of the learning rate.
+
+# %% tags=["remove-input"]
+longer, longer_paired = recorded("fine-tuning-longer"), recorded("fine-tuning-longer-paired").query("target == @MEAN")
+show(
+    plot_intervals(longer[longer["method"].isin(["frozen", "fine-tuned", "augmented"])]),
+    f"Recorded. Whisper-base, after {LONGER_PLAN.steps} steps on the English corpora with one seed; 95% intervals. What one target gains, another loses.",
+    "UAR of the frozen, fine-tuned and augmented encoders on EmoDB, nEMO and URDU. The three means are level.",
+)
+at_home = longer[longer["target"] == MEAN].set_index("method")["intra_uar"]
+
+
+def longer_lead(method, baseline="frozen"):
+    return lead(row(longer_paired, method=method, baseline=baseline))
+
+
+say(f"""
+    Now the encoder does learn: on reserved source speakers, plain fine-tuning takes the UAR from {percent(at_home["frozen"])} to
+    {percent(at_home["fine-tuned"])}. But on the targets it is {longer_lead("fine-tuned")}, and with augmentation {longer_lead("augmented")}.
+    On the augmented features the paper's search is {longer_lead("generalization-ga", "augmented")} against all features.
+""")
+
+# %% [markdown]
 # ## Limits
 #
-# These runs are too short to settle the question. The loss on the stopping speakers was still falling at the end, and the tuned
-# encoders do worse than the frozen one even on reserved *source* speakers. So they show that a little fine-tuning can do harm, not
-# that fine-tuning cannot help. The intervals cover the choice of speakers, but not the luck of fine-tuning, which one seed cannot measure. Read a
+# The intervals cover the choice of speakers, but not the luck of fine-tuning, which one seed cannot measure. Read a
 # difference of a few points as a hint. The paper has HuBERT in mind, with many more layers and far more training; our
 # runs show what a short schedule does to a small encoder, and cannot rule out that a long one does better. Nor are the
 # targets noisy by design, so these scores are no test of robustness to noise, the thing that augmentation most
@@ -253,11 +279,9 @@ for snr in (20, 10, 0):
 # %% tags=["remove-input"]
 tuned = leads[leads["method"] == "augmented"]
 say(f"""
-    At this scale, fine-tuning with augmentation clearly beat the frozen encoder in {(tuned["low"] > 0).sum()} of
-    {len(scenarios)} scenarios and clearly lost in {(tuned["high"] < 0).sum()}. On average it moved the targets' UAR by
-    {signed(away["augmented"] - away["frozen"])} points and the source speakers' by
-    {signed(home["augmented"] - home["frozen"])}. On top of it, the paper's search clearly beat using all features in
-    {(proposed["low"] > 0).sum()} of them. Where unlabelled target audio is to be had, z-scoring the frozen features moved
-    the UAR by {signed(away["frozen-zscore"] - away["frozen"])} points with no training at all. All of this rests on
-    one short run for each encoder.
+    Not at this scale. In the short runs, fine-tuning with augmentation clearly beat the frozen encoder in {(tuned["low"] > 0).sum()} of
+    {len(scenarios)} scenarios and clearly lost in {(tuned["high"] < 0).sum()}. A gentler run gained {points(at_home["fine-tuned"] - at_home["frozen"])} on the sources'
+    own speakers, and was {longer_lead("fine-tuned")} on the targets: it learnt our studios. On the tuned features the paper's search clearly beat
+    using all of them in {(proposed["low"] > 0).sum()} scenarios. Where unlabelled target audio is to be had, z-scoring the frozen features moved the UAR by
+    {signed(away["frozen-zscore"] - away["frozen"])} points with no training at all. All of this rests on one run for each encoder.
 """)

@@ -77,13 +77,12 @@ def apart(work, *arguments):
     assert process.exitcode == 0
 
 
-def run(slow_steps_up_to=20_000):
-    """The audit and extraction stop at ``slow_steps_up_to`` rows, which keeps this to a minute."""
+def run():
     reading = [("read CSV", read_manifest, "csv"), ("read xlsx", read_manifest, "xlsx")]
     reading += [("pandas.read_excel alone", pd.read_excel, "xlsx")]
     slow = [("audit", audit, "csv"), ("extract, no encoder", extract_freely, "csv")]
     for n_rows in SIZES:
         with tempfile.TemporaryDirectory(dir=IN_MEMORY) as folder:
             apart(write_corpus, Path(folder), n_rows)
-            for name, work, suffix in reading + slow * (n_rows <= slow_steps_up_to):
+            for name, work, suffix in reading + slow:
                 apart(measure, name, work, Path(folder, f"clips.{suffix}"), n_rows)

@@ -1,0 +1,40 @@
+"""Whisper-base cut to layer 3, from the English corpora to EmoDB, nEMO and URDU: frozen, fine-tuned, and fine-tuned
+with augmentation. One fine-tuning seed, and 150 steps at a peak rate of 0.00005: longer and gentler than in the study
+fine-tuning, because that one lowered the score on the sources' own reserved speakers. Clips, crops and sounds are as
+there. The paper's search runs on the augmented encoder's features with five seeds.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import joblib
+import pandas as pd
+
+from sercomp.evaluation.protocol import evaluate
+from sercomp.evaluation.scenarios import ENGLISH, Transfer
+from sercomp.methods.plan import TrainingPlan
+from sercomp.studies._runs import joined
+from sercomp.studies.fine_tuning import features_of, scored_clips
+
+ENCODER = "openai/whisper-base"
+PLAN = TrainingPlan(steps=150, learning_rate=5e-5, check_every=30, stopping_clips=80)
+TRANSFER = Transfer(ENGLISH, ("emodb", "nemo", "urdu"))
+
+
+def run() -> Iterator[tuple[str, pd.DataFrame]]:
+    stored, jobs = scored_clips(), [(TRANSFER, "augmented"), (TRANSFER, "fine-tuned"), (None, "frozen")]
+    augmented, tuned, frozen = joblib.Parallel(-1)(
+        joblib.delayed(features_of)(stored, *job, ENCODER, PLAN) for job in jobs
+    )
+    # The frozen encoder takes the tuned ones' marks, so that all are scored on the same source speakers.
+    frozen = replace(frozen, clips=augmented.clips)
+    evaluation = joined(
+        [
+            evaluate(*TRANSFER, {"frozen": "full"}, features=frozen),
+            evaluate(*TRANSFER, {"fine-tuned": "full"}, features=tuned),
+            evaluate(*TRANSFER, {"augmented": "full", "generalization-ga": "generalization-ga"}, features=augmented),
+        ]
+    )
+    yield "fine-tuning-longer", evaluation.summary().assign(seeds=1)
+    paired = pd.concat([evaluation.compare(name) for name in ("frozen", "augmented")])
+    yield "fine-tuning-longer-paired", paired.drop(columns="verdict").assign(seeds=1)
