@@ -37,7 +37,7 @@ class Adapter:
         cross: Those features' covariance with the labels.
         penalty: The one that did best when each source played the target.
         temperature: The one that calibrated those rehearsals.
-        judge: The unadapted classifier, whose scores the test of the mix reads.
+        judge: The unadapted classifier, which anchors self-training, and whose scores the test of the mix reads.
         mix_test: None when the sources allow no rehearsal.
     """
 
@@ -67,11 +67,12 @@ class Adapter:
         for fold in _rehearsals(codes, corpus, speaker, rng):
             (rows,) = fold.validation_sets
             parts = sources.moments(fold.train)
-            for_mix.append((Head(*Moments.mixture(parts).solve(judge_penalty)).scores(X[rows]), codes[rows]))
+            judge = Head(*Moments.mixture(parts).solve(judge_penalty))
+            for_mix.append((judge.scores(X[rows]), codes[rows]))
             tested.append(rows := _even_sample(rows, codes[rows], rng))
             summary = _zscored(parts)
             for penalty, scores in adapted.items():
-                scores.append(self_train(*summary, X[rows], penalty).scores(X[rows]))
+                scores.append(self_train(*summary, judge, X[rows], penalty).scores(X[rows]))
 
         penalty, temperature = 1.0, 1.0
         if tested:
@@ -96,11 +97,18 @@ class Adapter:
         X_target = np.array(list({row.tobytes(): row for row in X_target}.values()))
         if len(X_target) < FEWEST_CLIPS:
             raise Declined(f"that needs {FEWEST_CLIPS} different clips, and there are {len(X_target)}")
-        if check_mix and self.mix_test is None:
+        if check_mix:
+            self._require_mixed(self.judge.scores(X_target))
+        head = self_train(self.covariance, self.cross, self.judge, X_target, self.penalty)
+        return replace(head, temperature=self.temperature)
+
+    def _require_mixed(self, scores: np.ndarray) -> None:
+        if self.mix_test is None:
             raise Declined("the sources have too few speakers with every emotion to learn when adapting is safe")
-        if check_mix and self.mix_test and self.mix_test.p_value(self.judge.scores(X_target)) < UNEVEN_BELOW:
-            raise Declined("the emotions do not look evenly mixed, and adapting would force them to be")
-        return replace(self_train(self.covariance, self.cross, X_target, self.penalty), temperature=self.temperature)
+        if self.mix_test.p_value(scores) < UNEVEN_BELOW:
+            raise Declined("the emotions do not look evenly mixed, and adapting could then do harm")
+        if self.mix_test.one_cluster_odds(scores) > UNEVEN_BELOW:
+            raise Declined("the clips may nearly all have one emotion, and adapting would invent others")
 
 
 class _Sources:

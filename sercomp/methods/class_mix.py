@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import scipy.linalg
-from scipy import special, stats
+from scipy import stats
 
 #: The model is only roughly true, so however many clips there are, they count as this many at most.
 _MOST_EVIDENCE = 60
@@ -16,7 +16,9 @@ _MOST_EVIDENCE = 60
 _PRIOR_CLIPS = 20
 #: A corpus's classes may lie closer together or further apart than the sources', by a factor with this deviation.
 _CONTRAST_DEVIATION = 0.3
-_STEPS = 60
+#: Each class also strays on its own, with this share of the covariance within a class.
+_STRAYING = 0.1
+_STEPS = 40
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,35 +59,47 @@ class MixTest:
         free = max(self._fit(points, start, True) for start in (even, 0.9 * answered + 0.1 * even))
         return float(stats.chi2.sf(2 * (free - self._fit(points, even, False)), n_classes - 1))
 
+    def one_cluster_odds(self, scores: np.ndarray) -> float:
+        """The odds of a single class against equal shares. `p_value` can mistake one cluster for four close ones."""
+        points, alone = _contrasts(scores), np.eye(scores.shape[1])
+        single = max(self._fit(points, shares, False) for shares in alone)
+        return float(np.exp(single - self._fit(points, alone.mean(axis=0), False)))
+
     def _fit(self, points: np.ndarray, shares: np.ndarray, free_shares: bool) -> float:
-        """Expectation-maximisation of the shift, contrast and covariance. Returns the log posterior."""
-        n_counted, contrast_prior = min(_MOST_EVIDENCE, len(points)), _CONTRAST_DEVIATION**-2
-        weight, shift_prior = n_counted / len(points), np.eye(points.shape[1]) / self.shift
-        shift, contrast, within = points.mean(axis=0) - shares @ self.centres, 1.0, self.within
-        residuals = points[:, None] - self.centres - shift
+        """Expectation-maximisation of the corpus's own centres and covariance. Returns the log posterior."""
+        n_counted, usual = min(_MOST_EVIDENCE, len(points)), self.centres.ravel()
+        weight, centre_precision = n_counted / len(points), np.linalg.inv(self._centre_covariance())
+        centres, within = self.centres + points.mean(axis=0) - shares @ self.centres, self.within
+        residuals = points[:, None] - centres
         for _ in range(_STEPS):
-            precision = np.linalg.inv(within)
+            precision, moved = np.linalg.inv(within), centres.ravel() - usual
             log_scale = np.linalg.slogdet(precision)[1]
             joint = (log_scale - ((residuals @ precision) * residuals).sum(axis=2)) / 2 + np.log(shares + 1e-9)
-            likelihood = special.logsumexp(joint, axis=1, keepdims=True)
+            likelihood = np.logaddexp.reduce(joint, axis=1, keepdims=True)
             posterior = (
                 weight * likelihood.sum()
-                - (shift @ shift_prior @ shift + contrast_prior * (contrast - 1) ** 2) / 2
+                - moved @ centre_precision @ moved / 2
                 + _PRIOR_CLIPS * (log_scale - np.trace(precision @ self.within)) / 2
             )
             membership = np.exp(joint - likelihood)
             if free_shares:
                 shares = membership.mean(axis=0)
-            expected = membership @ self.centres
-            pull = weight * precision @ (points - contrast * expected).sum(axis=0)
-            shift = np.linalg.solve(n_counted * precision + shift_prior, pull)
-            lengths = ((self.centres @ precision) * self.centres).sum(axis=1)
-            agreement = ((expected @ precision) * (points - shift)).sum()
-            contrast = (weight * agreement + contrast_prior) / (weight * (membership @ lengths).sum() + contrast_prior)
-            residuals = points[:, None] - contrast * self.centres - shift
+            system = centre_precision + np.kron(np.diag(weight * membership.sum(axis=0)), precision)
+            pull = centre_precision @ usual + weight * (membership.T @ points @ precision).ravel()
+            centres = np.linalg.solve(system, pull).reshape(centres.shape)
+            residuals = points[:, None] - centres
             scatter = np.tensordot(membership[..., None] * residuals, residuals, ((0, 1), (0, 1)))
             within = (weight * scatter + _PRIOR_CLIPS * self.within) / (n_counted + _PRIOR_CLIPS)
         return float(posterior)
+
+    def _centre_covariance(self) -> np.ndarray:
+        """How a corpus's class centres differ from the usual ones: all together, in contrast, and each alone."""
+        n_classes, n_directions = self.centres.shape
+        return (
+            self.shift * np.kron(np.ones((n_classes, n_classes)), np.eye(n_directions))
+            + _CONTRAST_DEVIATION**2 * np.outer(self.centres, self.centres)
+            + _STRAYING * np.kron(np.eye(n_classes), self.within)
+        )
 
 
 def _contrasts(scores: np.ndarray) -> np.ndarray:

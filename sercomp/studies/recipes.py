@@ -92,11 +92,13 @@ def _seeded_runs(sources: FeatureSet, target: FeatureSet, shifts: FeatureSet, se
         UNCHECKED: {},
         "one round": {"rounds": 1},
         "own guess not left out": {"leave_out": False},
+        "no anchor": {"anchor": 0},
+        "shares held even": {"free_shares": False},
         "guesses not balanced": {"balance": 0},
         "guesses fully balanced": {"balance": 1},
     }
     for name, change in changes.items():
-        head = self_train(adapter.covariance, adapter.cross, target.X, adapter.penalty, **change)
+        head = self_train(adapter.covariance, adapter.cross, adapter.judge, target.X, adapter.penalty, **change)
         answers[name] = adapted.classes_[head.scores(target.X).argmax(axis=1)]
     tables = [run_table(target, model.predict(target.X), name, "none") for name, model in unadapted.items()]
     tables += [run_table(target, said, name, "unlabelled") for name, said in answers.items()]

@@ -9,6 +9,7 @@ from sercomp.evaluation.metrics import uar
 from sercomp.evaluation.protocol import evaluate
 from sercomp.features.load import load_features
 from sercomp.methods.class_mix import MixTest
+from sercomp.methods.head import Head
 from sercomp.methods.nuisance import NuisanceProjection
 from sercomp.methods.recommended import SelfTrainedSVM
 from sercomp.methods.self_training import balanced_guesses, self_train
@@ -25,10 +26,20 @@ def test_self_training_matches_refitting_ridge_without_each_clip():
         kept = weights * (np.arange(80) != (60 + without if without >= 0 else -1))
         return Ridge(0.7, fit_intercept=False).fit(np.vstack([source, Z]), np.vstack([Y, labels]), kept).predict(Z)
 
-    first = 2 * (balanced_guesses(Ridge(0.7 * 60, fit_intercept=False).fit(source, Y).predict(Z)) - 1 / 3)
-    second = 2 * (balanced_guesses(np.array([refit(first, row)[row] for row in range(20)])) - 1 / 3)
-    head = self_train(source.T @ source / 60, source.T @ Y / 60, target, 0.7, rounds=2)
-    np.testing.assert_allclose(head.scores(target), refit(second), atol=1e-8)
+    unadapted = Head(rng.normal(size=(5, 3)) / 10, rng.normal(size=3))
+
+    def anchored(scores):
+        return 0.7 * scores + 0.3 * unadapted.scores(target)
+
+    def labels_and_intercepts(scores):
+        signs = 2 * balanced_guesses(anchored(scores), 0.6) - 1
+        return signs - signs.mean(axis=0), signs.mean(axis=0) - signs.mean()
+
+    first, offsets = labels_and_intercepts(Ridge(0.7 * 60, fit_intercept=False).fit(source, Y).predict(Z))
+    second, offsets = labels_and_intercepts(np.array([refit(first, row)[row] for row in range(20)]) + offsets)
+    moments = source.T @ source / 60, source.T @ Y / 60
+    head = self_train(*moments, unadapted, target, 0.7, rounds=2, balance=0.6, anchor=0.3)
+    np.testing.assert_allclose(head.scores(target), anchored(refit(second) + offsets), atol=1e-8)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -52,6 +63,8 @@ def test_the_mix_test_tells_a_shift_from_an_uneven_mix():
     even, skewed, lacking = (np.mean([test.p_value(corpus(mix)[0]) < 0.05 for _ in range(10)]) for mix in mixes)
     assert even <= 0.1
     assert skewed == lacking == 1
+    assert min(test.one_cluster_odds(corpus(mix)[0]) for mix in np.eye(4)) > 1
+    assert test.one_cluster_odds(corpus(mixes[0])[0]) < 0.05
 
 
 @pytest.fixture(scope="module")
@@ -76,6 +89,16 @@ def test_it_declines_unsafe_batches_and_answers_as_recommended(english, counts, 
     X = np.vstack([emodb.X[emodb.y == name][:n] for name, n in zip(english.classes_, counts, strict=True)])
     assert reason in english.adapt(X).note_
     np.testing.assert_array_equal(english.predict(X), english.unadapted_.predict(X))
+
+
+@pytest.mark.parametrize("absent", ["neutral", "sad"])
+def test_a_missing_class_that_overlaps_another_does_no_harm(absent):
+    """The test of the mix cannot see this, so self-training itself must let the class empty."""
+    sources, cremad = load_features(["emodb", "ravdess", "tess", "nemo"]), load_features("cremad", benchmark_only=True)
+    model = SelfTrainedSVM().fit(sources.X, sources.y, sources.column("corpus"), sources.column("person"))
+    lacking = cremad.take(cremad.y != absent)
+    assert not model.adapt(lacking.X).note_
+    assert uar(lacking.y, model.predict(lacking.X)) > uar(lacking.y, model.unadapted_.predict(lacking.X)) - 0.02
 
 
 def test_the_targets_labels_change_nothing_and_a_refusal_is_reported(toy):
