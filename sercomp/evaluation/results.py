@@ -73,14 +73,17 @@ class Evaluation:
             estimates[MEAN], speakers[MEAN] = average(list(estimates.values())), sum(speakers.values())
         for target, estimate in estimates.items():
             # Speakers who all score alike show no spread, which is no proof that others would.
-            is_flat = baseline is None and estimate.error == 0
-            too_few = speakers[target] < FEWEST_SPEAKERS or np.isnan(estimate.error) or is_flat
-            low, high = (np.nan, np.nan) if too_few else estimate.interval()
+            note = (
+                "all speakers score alike, so there is no interval" if baseline is None and estimate.error == 0 else ""
+            )
+            if speakers[target] < FEWEST_SPEAKERS or np.isnan(estimate.error):
+                note = "too few speakers for an interval"
+            low, high = (np.nan, np.nan) if note else estimate.interval()
             yield shared | {
                 "target": target,
                 "value": estimate.value,
                 "low": low,
                 "high": high,
                 "speakers": speakers[target],
-                "note": "too few speakers for an interval" if too_few else "",
+                "note": note,
             }

@@ -32,6 +32,10 @@ class Trial:
     control: str | None = None
     measure_gap: bool = True
 
+    def fit(self, sources: FeatureSet, X_target: Any = None, pool_labels: Any = None) -> Any:
+        annotator = None if pool_labels is None else Annotator(pool_labels, self.budget)
+        return fit_method(self.estimator, sources, self.seed, X_target, annotator)
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -58,7 +62,7 @@ def _outcomes(trial: Trial) -> Iterator[Outcome]:
     if access == "none" and any(heard_unlabelled(target).any() for target in trial.targets):
         shown_access = "unlabelled"
     if access == "none":
-        fitted, intra = fit_trial(trial, trial.sources), _intra_uar(trial)
+        fitted, intra = trial.fit(trial.sources), _intra_uar(trial)
     for target in trial.targets:
         if access == "none":
             predicted = np.asarray(fitted.predict(target.X))
@@ -67,12 +71,12 @@ def _outcomes(trial: Trial) -> Iterator[Outcome]:
             # Shuffled, because corpora are often sorted by emotion.
             order = np.random.default_rng(trial.seed).permutation(len(target))
             shuffled = target.X[order]
-            fitted, intra = fit_trial(trial, trial.sources, shuffled), _intra_uar(trial, shuffled)
+            fitted, intra = trial.fit(trial.sources, shuffled), _intra_uar(trial, shuffled)
             predicted = np.asarray(fitted.predict(shuffled))[order.argsort()]
         else:
             predicted = np.empty(len(target), dtype=trial.sources.y.dtype)
             for pool, tested in labelling_halves(target, trial.seed, trial.budget):
-                fitted = fit_trial(trial, trial.sources, target.X[pool], target.y[pool])
+                fitted = trial.fit(trial.sources, target.X[pool], target.y[pool])
                 predicted[tested] = fitted.predict(target.X[tested])
             intra = _intra_uar(trial, target.X[pool], target.y[pool])
         cell = {"target": target.corpora[0], "method": trial.method, "access": shown_access, "seed": trial.seed}
@@ -91,7 +95,9 @@ def _outcomes(trial: Trial) -> Iterator[Outcome]:
         yield Outcome(scores, pd.DataFrame(cell | dict(clips.items()) | {"predicted": predicted}))
 
 
-def fit_trial(trial: Trial, sources: FeatureSet, X_target: Any = None, pool_labels: Any = None) -> Any:
+def fit_method(
+    estimator: Any, sources: FeatureSet, seed: int, X_target: Any = None, annotator: Annotator | None = None
+) -> Any:
     """Fit a new copy of the method. This is the only door by which anything reaches it."""
     offered = {
         "corpus": sources.column("corpus"),
@@ -101,10 +107,10 @@ def fit_trial(trial: Trial, sources: FeatureSet, X_target: Any = None, pool_labe
     if "gender" in sources.clips:
         offered["gender"] = sources.clips["gender"].fillna("unknown").to_numpy(dtype=str)
     side: dict[str, Any] = {} if X_target is None else {"X_target": X_target.copy()}
-    if pool_labels is not None:
-        side |= {"annotate": Annotator(pool_labels, trial.budget), "budget": trial.budget}
+    if annotator is not None:
+        side |= {"annotate": annotator, "budget": annotator.budget}
     # A copy, because a method may scale its input in place.
-    return fit_with(seeded(trial.estimator, trial.seed), sources.X.copy(), sources.y, **offered, **side)
+    return fit_with(seeded(estimator, seed), sources.X.copy(), sources.y, **offered, **side)
 
 
 def intra_test_rows(sources: FeatureSet, seed: int) -> np.ndarray:
@@ -119,7 +125,7 @@ def _intra_uar(trial: Trial, X_target: Any = None, pool_labels: Any = None) -> f
     """Run the whole method again without some source speakers, and average its UAR on them over corpora."""
     if not trial.measure_gap or not (held := intra_test_rows(trial.sources, trial.seed)).any():
         return np.nan
-    fitted = fit_trial(trial, trial.sources.take(~held), X_target, pool_labels)
+    fitted = trial.fit(trial.sources.take(~held), X_target, pool_labels)
     tested = trial.sources.take(held)
     corpus = tested.column("corpus")
     keywords = {"corpus": corpus} if "corpus" in signature(classifier_of(fitted).predict).parameters else {}

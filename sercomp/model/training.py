@@ -14,7 +14,7 @@ from sercomp.corpora.registry import CORPORA
 from sercomp.corpora.table import FOUR_EMOTIONS, standard_emotions
 from sercomp.errors import SercompError
 from sercomp.evaluation.guards import tuned_on, without_duplicates
-from sercomp.evaluation.trial import Trial, fit_trial
+from sercomp.evaluation.trial import fit_method
 from sercomp.features.encoder import DEFAULT_ENCODER, EncoderChoice
 from sercomp.features.featureset import FeatureSet
 from sercomp.features.load import CorpusSpec, load_features
@@ -60,7 +60,7 @@ def train(
     if (access := access_of(estimator)) != "none":
         raise SercompError(
             f"{name} needs {access} clips of its target, and a model is trained before it meets any. "
-            "Run it with evaluate, or train another method and predict with --adapt."
+            "Run it with evaluate. For recommended-adapted, train recommended and predict with --adapt."
         )
     if not hasattr(estimator, "decision_function"):
         raise _not_linear(name)
@@ -104,7 +104,7 @@ class Trainer:
     seed: int = 0
 
     def fit(self, features: FeatureSet) -> Head:
-        fitted = fit_trial(Trial(features, (), self.name, self.estimator, self.seed, budget=0), features)
+        fitted = fit_method(self.estimator, features, self.seed)
         if (head := linear_head(fitted, features.X)) is None:
             raise _not_linear(self.name)
         return head

@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 from sercomp.evaluation.guards import require_separate, without_duplicates
 from sercomp.evaluation.results import MEAN, Evaluation
 from sercomp.evaluation.scenarios import SCENARIOS
-from sercomp.evaluation.trial import Trial, fit_trial
+from sercomp.evaluation.trial import fit_method
 from sercomp.features.featureset import FeatureSet
 
 
@@ -65,7 +65,7 @@ def sample(features: FeatureSet, n_each: int) -> FeatureSet:
 def fitted_on(sources: FeatureSet, estimator: Any, seed: int = 0) -> Any:
     """A copy of a method that needs nothing of the target, fitted as `evaluate` would fit it."""
     with threadpool_limits(1):
-        return fit_trial(Trial(sources, (), "", estimator, seed, budget=0), sources)
+        return fit_method(estimator, sources, seed)
 
 
 def leaving_one_out(features: FeatureSet) -> Iterator[tuple[FeatureSet, FeatureSet]]:

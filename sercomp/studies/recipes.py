@@ -18,7 +18,7 @@ from sklearn.preprocessing import StandardScaler
 from sercomp.corpora.table import FOUR_EMOTIONS
 from sercomp.evaluation.scenarios import ACTED
 from sercomp.evaluation.statistics import FEWEST_SEEDS
-from sercomp.evaluation.trial import Trial, fit_trial
+from sercomp.evaluation.trial import fit_method
 from sercomp.evaluation.within import cross_predict, score
 from sercomp.features.encoder import EncoderChoice
 from sercomp.features.featureset import FeatureSet
@@ -82,10 +82,7 @@ def _seeded_runs(sources: FeatureSet, target: FeatureSet, shifts: FeatureSet, se
         "Gaussian kernel": fitted_on(sources, kernel, seed),
         "recommended-augmented": fitted_on(with_augmented_copies(sources, shifts, seed), svm, seed),
     }
-    zscored, adapted = (
-        fit_trial(Trial(sources, (), name, make_method(name), seed, 0), sources, target.X)
-        for name in ("corpus-zscore", ADAPTED)
-    )
+    zscored, adapted = (fit_method(make_method(name), sources, seed, target.X) for name in ("corpus-zscore", ADAPTED))
     answers = {ADAPTED: adapted.predict(target.X), "z-scoring only": zscored.predict(target.X)}
     adapter = adapted.adapter_
     changes: dict[str, dict[str, Any]] = {
