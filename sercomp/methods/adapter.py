@@ -108,7 +108,7 @@ class Adapter:
         if self.mix_test.p_value(scores) < UNEVEN_BELOW:
             raise Declined("the emotions do not look evenly mixed, and adapting could then do harm")
         if self.mix_test.one_cluster_odds(scores) > UNEVEN_BELOW:
-            raise Declined("the clips may nearly all have one emotion, and adapting would invent others")
+            raise Declined("the clips do not fall into separate emotions, and adapting would invent some")
 
 
 class _Sources:

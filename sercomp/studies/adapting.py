@@ -3,7 +3,7 @@ draws four batches of each kind from each target, and the method hears only that
 recommended on the same clips, and UAR is over the emotions that a batch has. Intervals are over the batches.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 import joblib
 import numpy as np
@@ -19,7 +19,7 @@ from sercomp.features.load import load_features
 from sercomp.methods.registry import make_method
 from sercomp.studies._runs import fitted_on, leaving_one_out
 
-#: A number of random clips, or the numbers of angry, happy, neutral and sad ones.
+#: A number of random clips, or the numbers of angry, happy, neutral and sad ones. A target gives at most what it has.
 BATCHES: Mapping[str, int | tuple[int, ...]] = {
     "20 clips": 20,
     "60 clips": 60,
@@ -28,8 +28,10 @@ BATCHES: Mapping[str, int | tuple[int, ...]] = {
     "80% neutral": (6, 6, 76, 7),
     **{f"none {name}": tuple(50 * (other != name) for other in FOUR_EMOTIONS) for name in FOUR_EMOTIONS},
     "all neutral": (0, 0, 70, 0),
+    "none neutral, large": (200, 200, 0, 200),
+    "none sad, large": (200, 200, 200, 0),
 }
-_DRAWS = 4
+Transfers = Iterable[tuple[FeatureSet, FeatureSet]]
 
 
 def draw_batch(target: FeatureSet, sizes: int | tuple[int, ...], rng: np.random.Generator) -> FeatureSet:
@@ -39,12 +41,12 @@ def draw_batch(target: FeatureSet, sizes: int | tuple[int, ...], rng: np.random.
     return target.take(np.concatenate([rng.permutation(rows)[:n] for rows, n in zip(pools, sizes, strict=True)]))
 
 
-def _changes(sources: FeatureSet, target: FeatureSet, seed: int) -> pd.DataFrame:
+def _changes(sources: FeatureSet, target: FeatureSet, seed: int, draws: int, checks: tuple[bool, ...]) -> pd.DataFrame:
     model, rng, rows = fitted_on(sources, make_method("recommended-adapted"), seed), np.random.default_rng(seed), []
     for name, sizes in BATCHES.items():
-        for batch in (draw_batch(target, sizes, rng) for _ in range(_DRAWS)):
+        for batch in (draw_batch(target, sizes, rng) for _ in range(draws)):
             before = model.unadapted_.predict(batch.X)
-            for checked in (True, False):
+            for checked in checks:
                 after = model.set_params(check_mix=checked).adapt(batch.X).predict(batch.X)
                 row = {
                     "batch": name,
@@ -57,12 +59,17 @@ def _changes(sources: FeatureSet, target: FeatureSet, seed: int) -> pd.DataFrame
     return pd.DataFrame(rows).assign(target=target.corpora[0], access="unlabelled", baseline="recommended")
 
 
-def run() -> Iterator[tuple[str, pd.DataFrame]]:
-    transfers = leaving_one_out(load_features([*ACTED, "urdu"]))
-    jobs = (joblib.delayed(_changes)(*transfer, seed) for transfer in transfers for seed in range(FEWEST_SEEDS))
+def batch_changes(transfers: Transfers, draws: int = 4, checks: tuple[bool, ...] = (True,)) -> pd.DataFrame:
+    """A row for each target and kind of batch, and for the mean over targets."""
+    seeds = range(FEWEST_SEEDS)
+    jobs = (joblib.delayed(_changes)(*transfer, seed, draws, checks) for transfer in transfers for seed in seeds)
     batches = pd.concat(joblib.Parallel(-1)(jobs))
     keys = ["target", "batch", "method", "access", "baseline"]
     grouped = pd.concat([batches, batches.assign(target=MEAN)]).groupby(keys, sort=False)
     table, reach = grouped.mean(), 1.96 * grouped["difference"].sem()
     ends = {"low": table["difference"] - reach, "high": table["difference"] + reach}
-    yield "adapting", table.assign(**ends, worst=grouped["difference"].min()).reset_index()
+    return table.assign(**ends, worst=grouped["difference"].min()).reset_index()
+
+
+def run() -> Iterator[tuple[str, pd.DataFrame]]:
+    yield "adapting", batch_changes(leaving_one_out(load_features([*ACTED, "urdu"])), checks=(True, False))

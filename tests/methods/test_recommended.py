@@ -101,15 +101,18 @@ def test_a_missing_class_that_overlaps_another_does_no_harm(absent):
     assert uar(lacking.y, model.predict(lacking.X)) > uar(lacking.y, model.unadapted_.predict(lacking.X)) - 0.02
 
 
-def test_the_targets_labels_change_nothing_and_a_refusal_is_reported(toy):
-    sources, target = toy.where(corpus=["a", "b", "c"]), toy.where(corpus="d")
+def test_the_targets_labels_change_nothing_and_a_refusal_is_reported():
+    sources, target = (load_features(names, benchmark_only=True) for names in (["nemo", "tess"], "emodb"))
     shuffled = replace(target, clips=target.clips.assign(emotion=np.random.default_rng(0).permutation(target.y)))
     runs = [
-        evaluate(sources, t, "recommended-adapted", seeds=1, jobs=1) for t in (target, shuffled, target.take(range(20)))
+        evaluate(sources, t, "recommended-adapted", seeds=1, jobs=1, measure_gap=False)
+        for t in (target, shuffled, target.take(range(20)))
     ]
     assert runs[0].predictions["predicted"].equals(runs[1].predictions["predicted"])
     assert not runs[0].notes
-    assert runs[2].notes == ("recommended-adapted on d: not adapted: that needs 50 different clips, and there are 20.",)
+    assert runs[2].notes == (
+        "recommended-adapted on emodb: not adapted: that needs 50 different clips, and there are 20.",
+    )
 
 
 @pytest.mark.parametrize("sources", [["a"], ["a", "b"]])
