@@ -13,7 +13,7 @@ from sercomp.errors import SercompError
 from sercomp.features.encoder import DEFAULT_ENCODER, Encoder, EncoderChoice
 from sercomp.features.featureset import FeatureSet, concatenate
 from sercomp.features.ledger import noted
-from sercomp.features.pack import DEFAULT_LAYER, PACKED_CORPORA, PACKED_LAYERS, read_pack
+from sercomp.features.pack import PACKED_CORPORA, is_packed, read_pack
 from sercomp.features.registry import open_encoder
 
 log = logging.getLogger(__name__)
@@ -72,10 +72,8 @@ def _from_audio(clips: pd.DataFrame, encoder: Encoder) -> FeatureSet:
 def _find(spec: CorpusSpec, choice: EncoderChoice) -> FeatureSet | pd.DataFrame:
     if isinstance(spec, FeatureSet):
         return spec
-    name, layers = str(spec).strip().lower(), choice.layers or (DEFAULT_LAYER,)
-    is_packed = choice.name == DEFAULT_ENCODER and choice.pooling == "mean" and set(layers) <= set(PACKED_LAYERS)
-    if name in PACKED_CORPORA and is_packed:
-        return read_pack(name, layers)
+    if (name := str(spec).strip().lower()) in PACKED_CORPORA and is_packed(choice):
+        return read_pack(name, choice.layers or None, encoder=choice.name)
     return read_corpus(spec)
 
 

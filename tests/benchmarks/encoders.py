@@ -99,6 +99,7 @@ def run(n_clips=8):
             "openai/whisper-tiny",
             "openai/whisper-base",
             "openai/whisper-small",
+            "openai/whisper-medium",
             "facebook/wav2vec2-base-960h",
         ):
             report(name, name, speech, peak)

@@ -1,6 +1,7 @@
 import json
 import os
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
@@ -9,9 +10,18 @@ from sercomp.audio.decode import decode
 from sercomp.audio.speech import PREPROCESSING
 from sercomp.corpora.registry import CORPORA
 from sercomp.errors import SercompError
+from sercomp.features.encoder import EncoderChoice
 from sercomp.features.featureset import concatenate
 from sercomp.features.load import load_features
-from sercomp.features.pack import PACK_FOLDER, PACKED_CORPORA, PACKED_LAYERS, read_pack, write_pack
+from sercomp.features.pack import (
+    LARGER_ENCODER,
+    PACK_FOLDER,
+    PACKED_CORPORA,
+    PACKED_ENCODERS,
+    PACKED_LAYERS,
+    read_pack,
+    write_pack,
+)
 from sercomp.features.packing import build_pack
 
 
@@ -35,11 +45,23 @@ def test_the_pack_holds_the_published_counts(name, counts, speakers, benchmark):
 
 
 def test_the_pack_was_made_by_todays_audio_path_and_credits_its_sources():
-    assert sum(path.stat().st_size for path in PACK_FOLDER.iterdir()) < 45e6
-    for name in PACKED_CORPORA:
-        card = json.loads(np.load(PACK_FOLDER / f"{name}.npz")["card"].tobytes())
+    assert sum(path.stat().st_size for path in PACK_FOLDER.iterdir()) < 55e6
+    for name, (encoder, packed) in product(PACKED_CORPORA, PACKED_ENCODERS.items()):
+        card = json.loads(np.load(PACK_FOLDER / f"{name}{packed.suffix}")["card"].tobytes())
+        assert card["encoder"] == encoder
         assert card["recipe"]["preprocessing"] == PREPROCESSING.describe()
         assert (card["licence"], card["credit"]) == (CORPORA[name].licence, CORPORA[name].credit)
+
+
+def test_the_larger_encoder_has_the_same_clips_and_needs_no_audio(monkeypatch, tmp_path):
+    monkeypatch.setenv("SERCOMP_DATA", str(tmp_path))
+    small, medium = load_features(emotions=None), load_features(encoder=LARGER_ENCODER, emotions=None)
+    assert medium.clips.equals(small.clips)
+    assert {name: X.shape[1] for name, X in medium.blocks.items()} == {"layer12.mean": 1024}
+    with pytest.raises(SercompError, match="differ in their encoder"):
+        concatenate([small, medium])
+    with pytest.raises(SercompError, match="sercomp download"):
+        load_features("emodb", EncoderChoice(LARGER_ENCODER, (11,)))
 
 
 def test_other_emotions_and_votes_are_there():
@@ -55,13 +77,14 @@ def test_fingerprints_are_those_of_the_audio(name, real_clips):
     assert [decode(path).fingerprint() for path in both["path_x"]] == both["fingerprint"].tolist()
 
 
-@pytest.mark.skipif(not os.environ.get("SERCOMP_LARGE_MODELS"), reason="downloads Whisper-small")
-def test_extraction_today_gives_the_packed_features(real_clips):
-    from sercomp.features.encoder import EncoderChoice
+@pytest.mark.skipif(not os.environ.get("SERCOMP_LARGE_MODELS"), reason="downloads Whisper-small and -medium")
+@pytest.mark.parametrize("encoder", PACKED_ENCODERS)
+def test_extraction_today_gives_the_packed_features(real_clips, encoder):
     from sercomp.features.extract import extract
     from sercomp.features.registry import open_encoder
 
-    fresh, packed = extract(real_clips("emodb").head(4), open_encoder(EncoderChoice())), read_pack("emodb")
+    fresh = extract(real_clips("emodb").head(4), open_encoder(EncoderChoice(encoder)))
+    packed = read_pack("emodb", encoder=encoder)
     assert fresh.recipe == packed.recipe
     assert (np.abs(fresh.X - packed.X[:4]) / packed.X.std(axis=0)).max() < 0.03
 
