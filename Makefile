@@ -25,7 +25,7 @@ benchmark: $(INSTALLED)
 
 # Rewrite each notebook from its script.
 pair: $(INSTALLED)
-	$(BIN)/jupytext --quiet --to ipynb notebooks/*.py
+	$(BIN)/jupytext --quiet --update --to ipynb notebooks/*.py
 
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

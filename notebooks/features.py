@@ -186,7 +186,7 @@ say(f"""
     The best hand-crafted set is {points(best["uar"].max() - best.loc[best["layer"].isna(), "uar"].max())} behind the best network. This
     wav2vec 2.0 was tuned for transcription, and is at its best in layer {best.loc["wav2vec2-base-960h", "layer"]:.0f} of the six that we ran. Adding each
     feature's deviation over time to Whisper-small's means gives {percent(with_deviation["uar"])}, so we do without. HuBERT, the paper's own choice,
-    and WavLM are supported, but we could not obtain their weights: **both are unmeasured**.
+    and WavLM are supported, but we could not obtain their weights: **both are unmeasured**. [What works](what-works.ipynb) tries a larger Whisper.
 """)
 
 # %% [markdown]

@@ -122,19 +122,19 @@ say(f"""
 # %% tags=["remove-input"]
 show(
     plot_intervals(paired[paired["method"].isin([AUGMENTED, ADAPTED])], "difference", x="condition"),
-    "Recorded, with paired 95% intervals. Augmenting helps with the kinds of damage that it rehearsed. Adapting helps with all but loud noise.",
+    "Recorded, with paired 95% intervals. Augmenting helps with the kinds of damage that it rehearsed. Adapting helps with every kind, but less than augmenting with the worst.",
     "The lead of the augmented and the adapted recipe over the plain one, in each condition.",
 )
 say(f"""
     Augmenting is {gain("0 dB", AUGMENTED)} at 0 dB and {gain("room", AUGMENTED)} in the room, although it never met those sounds. On the telephone, a kind of damage that it
     did not rehearse, it is {gain("telephone", AUGMENTED)}, and on clean speech {gain("clean", AUGMENTED)}.
 
-    Adapting is {gain("telephone", ADAPTED)} on the telephone and {gain("room", ADAPTED)} in the room, but {gain("0 dB", ADAPTED)} at 0 dB.
+    Adapting is {gain("telephone", ADAPTED)} on the telephone, {gain("room", ADAPTED)} in the room, and {gain("0 dB", ADAPTED)} at 0 dB.
 """)
 
 # %% [markdown]
-# One telephone or one room moves every clip in about the same direction, and a shift is what adapting removes. In loud noise its own safety check
-# gets in the way: the scores bunch up as if some emotions were missing, and it often declines. Augmentation works in another way. Training on a copy $x + \delta$ of each clip adds about
+# One telephone or one room moves every clip in about the same direction, and a shift is what adapting removes. But it is cautious with batches
+# as small as these, and it declines when damage bunches the scores up as if some emotions were missing. Augmentation works in another way. Training on a copy $x + \delta$ of each clip adds about
 # $(w^\top \delta)^2$ to the squared error, which is a penalty on exactly those weights that the damage would upset. The ordinary penalty, $\lambda \lVert w \rVert^2$, is the
 # special case in which $\delta$ is equally likely to point anywhere.
 #
@@ -178,6 +178,6 @@ print("ridge ", np.linalg.solve(X.T @ X / len(X) + penalty * np.eye(3), X.T @ y 
 
 # %% tags=["remove-input"]
 say(f"""
-    An ordinary room costs {points(uar("clean") - uar("room"))} and a telephone {points(uar("clean") - uar("telephone"))}, far more than any selection gains. If you can hear
-    the new setting beforehand, adapt to it. If you cannot, and it may be loud or echoing, train on augmented copies.
+    An ordinary room costs {points(uar("clean") - uar("room"))} and a telephone {points(uar("clean") - uar("telephone"))}, far more than any selection gains. If the new
+    setting may be loud or echoing, train on augmented copies. If you can hear it beforehand, adapt to it: that also helps with damage that you did not foresee.
 """)

@@ -35,8 +35,10 @@ from sercomp.book.page import begin, lead, percent, points, row, say, show, show
 from sercomp.book.records import recorded
 from sercomp.evaluation.metrics import uar
 from sercomp.evaluation.results import MEAN
+from sercomp.methods.self_training import self_train
 from sercomp.report.figures import plot_curves, plot_intervals, plot_ranking
 from sercomp.report.self_training import plot_score_maps
+from sercomp.studies._runs import fitted_on
 from sercomp.studies.adapting import draw_batch
 from sercomp.studies.recipes import ADAPTED, PLAIN, UNCHECKED, emobox_folds
 
@@ -86,6 +88,27 @@ show(
 )
 
 # %% [markdown]
+# ## A larger encoder
+#
+# If the classifier has little left to give, the features may. Whisper-medium has 24 layers to Whisper-small's twelve. We take its middle one too, and change nothing else.
+
+# %% tags=["remove-input"]
+larger, larger_paired = recorded("larger-encoder"), recorded("larger-encoder-paired").query("target == @MEAN")
+sizes = {"Whisper-small": scores, "Whisper-medium": larger}
+by_size = pd.concat(table.query("method == @PLAIN").assign(method=name) for name, table in sizes.items())
+show(
+    plot_intervals(by_size),
+    "Recorded: recommended on each encoder, on the benchmark clips, with 95% intervals.",
+    "UAR of the plain recipe with Whisper-small and with Whisper-medium, on each target and on average.",
+)
+with_larger = row(larger, target=MEAN, method=PLAIN)["uar"]
+say(f"""
+    It reaches {percent(with_larger)}, which is {lead(row(larger_paired, method=PLAIN))}. The [verdict](verdict.ipynb) is unchanged: on these features the paper's search is
+    {lead(row(larger_paired, method="generalization-ga"))} against keeping them all. The pack holds this layer, so `--encoder openai/whisper-medium` is all that you need to type.
+    The price is a 3 GB download, and three times as long to hear each clip.
+""")
+
+# %% [markdown]
 # ## With unlabelled audio: let it teach itself
 #
 # A new corpus is [shifted](corpus-bias.ipynb), but its emotions still form clusters. Z-scoring removes most of the shift. After that the classifier's guesses are right often
@@ -95,9 +118,9 @@ show(
 # :class: note
 # 1. Decline if the target has under 50 clips, or if its emotions look unevenly mixed.
 # 2. Z-score each corpus on its own clips. Train the least-squares SVM on the sources, and score the target.
-# 3. Turn the scores into soft labels, and boost the classes that are rarely guessed.
-# 4. Train again, with half of the weight on the sources and half on the target's guessed labels.
-# 5. Score each target clip *as if it had been left out* of step 4, and go back to step 3, ten times.
+# 3. Mix in a fifth of the plain recipe's scores, as an *anchor*. Make soft labels, and gently boost the classes that are rarely guessed.
+# 4. Train again, with half of the weight on the sources and half on the target's guessed labels. Let the intercepts follow the guessed shares.
+# 5. Score each target clip *as if it had been left out* of step 4, and go back to step 3, twenty times.
 # ```
 #
 # The penalty is chosen by letting each source play the target. Step 5 keeps a wrong guess from confirming itself, and for least squares it is free. If clip $i$ has the
@@ -128,7 +151,6 @@ show(
 )
 both = scores[scores["method"].isin([PLAIN, "z-scoring only", ADAPTED])]
 by_target = both.pivot(index="target", columns="method", values="uar")
-declined = by_target.index[by_target[ADAPTED] == by_target[PLAIN]]
 show(
     plot_intervals(both),
     f"Recorded, on the benchmark clips, with 95% intervals. Adapting takes the mean from {percent(mean_of(PLAIN))} to {percent(mean_of(ADAPTED))}, which removes "
@@ -136,10 +158,10 @@ show(
     "UAR of the plain recipe, of z-scoring and of the adapted recipe on each target and on average.",
 )
 say(f"""
-    Against the plain recipe it is {change(ADAPTED)}. It declined on {" and ".join(declined) or "no target"}.
-    Without its check it would reach {percent(mean_of(UNCHECKED))}. Measured from there, z-scoring alone is {change("z-scoring only", UNCHECKED)}, a single round
-    {change("one round", UNCHECKED)}, and leaving each clip's own guess in {change("own guess not left out", UNCHECKED)}. Without the boost of step 3 it is
-    {change("guesses not balanced", UNCHECKED)}; we keep the boost for small batches.
+    Against the plain recipe it is {change(ADAPTED)}. Skip step 1 and take the rest apart: z-scoring alone is {change("z-scoring only", UNCHECKED)}, a single round
+    {change("one round", UNCHECKED)}, leaving each clip's own guess in {change("own guess not left out", UNCHECKED)}, and dropping the boost {change("guesses not balanced", UNCHECKED)}.
+    Two parts *cost* points on these even corpora: it would reach {percent(mean_of("no anchor"))} with no anchor, and {percent(mean_of("shares held even"))} with fixed intercepts. The next
+    section shows what they buy.
 
     Two of these gains are too good to expect elsewhere. TESS is two voices that hardly vary within an emotion. And in URDU [the speaker gives the label away](corpora.ipynb), so
     clustering voices helps there. On the other four corpora the mean goes from {percent(by_target[PLAIN].drop([MEAN, "tess", "urdu"]).mean())} to
@@ -149,31 +171,44 @@ say(f"""
 # %% [markdown]
 # ## Knowing when not to
 #
-# The recipe assumes that the emotions are about equally common. Give it a day of neutral telephone calls, and it will find anger in a quarter of them. Lopsided answers from
-# the plain classifier are no warning, because a shift causes those too. But the two look different from close by. A shift moves all four clusters together, while an uneven mix
-# empties some. So step 1 fits the plain scores twice, as four Gaussians with an unknown shift: once with equal shares, and once with free ones. If free shares fit much better, it
-# declines, and says why. Where the clusters lie, and how large shifts usually are, it learns from left-out sources.
+# Z-scoring and boosting both assume that the emotions are about equally common. Given a day of neutral telephone calls, they would find anger in it. Lopsided answers from
+# the plain classifier are no warning, because a shift causes those too. But a shift moves all four clusters together, while an uneven mix
+# empties some. So step 1 fits the plain scores as Gaussians with an unknown shift: with equal shares, with free ones, and as a single cluster. If free shares fit much better, or one
+# cluster nearly as well, it declines and says why. It learns where clusters lie from left-out sources.
+#
+# That check has a blind spot. Where two emotions overlap, as CREMA-D's neutral and sad do, the lack of one looks just like a small shift. So self-training must survive being wrong.
+# With free intercepts a class that wins few clips loses more, until it is nearly empty; the anchor keeps real classes from sliding the same way.
 
 # %% tags=["remove-input"]
+others, cremad = (
+    sercomp.load_features(["emodb", "ravdess", "tess", "nemo"]),
+    sercomp.load_features("cremad", benchmark_only=True),
+)
+adapter, lacking = fitted_on(others, sercomp.SelfTrainedSVM()).adapter_, cremad.take(cremad.y != "neutral")
+parts = adapter.covariance, adapter.cross, adapter.judge, lacking.X, adapter.penalty
+heads = adapter.judge, self_train(*parts, anchor=0, free_shares=False), self_train(*parts)
+plain, rigid, whole = (percent(uar(lacking.y, model.classes_[head.scores(lacking.X).argmax(axis=1)])) for head in heads)
+say(
+    f"Live, on CREMA-D without its neutral clips: the plain recipe scores {plain}, self-training without those two parts {rigid}, and with them {whole}."
+)
 batches = recorded("adapting")
-checked = batches.query("target == @MEAN and method == @ADAPTED").set_index("batch")
 axes = plot_intervals(batches.query("target == @MEAN"), "difference", x="batch")
-axes.tick_params(axis="x", rotation=35)
+axes.set_xticks(axes.get_xticks(), axes.get_xticklabels(), rotation=35, ha="right", rotation_mode="anchor")
 show(
     axes,
-    f"Recorded, averaged over six targets; lines are 95% intervals over batches. With the check, the worst kind of batch loses {points(checked['difference'].min())} on average.",
-    "The change in UAR from adapting, for ten kinds of batch, with and without the check. Without it, uneven batches lose many points.",
+    "Recorded, averaged over six targets; lines are 95% intervals over batches. The check gives up gains on uneven batches to avoid the rare large loss.",
+    "The change in UAR from adapting, for twelve kinds of batch, with and without the check. Without it, batches that are all neutral lose many points.",
 )
-cells = batches.query("target != @MEAN and method == @ADAPTED").sort_values("difference")
-failures = cells[cells["difference"] < -0.02]
-unchecked = row(batches, target=MEAN, method=UNCHECKED, batch="80% neutral")
+cells, elsewhere = (
+    batches.query("target != @MEAN and method == @ADAPTED"),
+    recorded("adapting-elsewhere").query("target != @MEAN"),
+)
+blind = batches.query("target != @MEAN and method == @UNCHECKED")
 say(f"""
-    On batches that are 80% neutral, adapting blindly loses {points(unchecked["accuracy_change"])} of accuracy. The check declines
-    {percent(checked.loc["80% neutral", "declined"])} of them. It also declines {percent(checked.loc["200 clips", "declined"])} of fair samples of 200, which is the price.
-
-    It is not a guarantee. Of {len(cells)} pairs of a target and a kind of batch, {len(failures)} lose more than two points:
-    {"; ".join(f"{cell.target} with {cell.batch}, {points(cell.difference)}" for cell in failures.itertuples())}. Where two emotions overlap, as CREMA-D's neutral and sad do,
-    the lack of one looks just like a small shift. If you know that an emotion is absent, do not adapt, or train without it.
+    Averages can hide harm, so take each target with each kind of batch. Of {len(cells)} such pairs, {(cells["difference"] < -0.02).sum()} lose more than two points, and the worst loses
+    {points(cells["difference"].min())}; without the check, {points(blind["difference"].min())}. We chose the settings while watching these pairs. So we repeated the test on Whisper-medium, and from each
+    single source: {(elsewhere["difference"] < -0.02).sum()} of {len(elsewhere)} pairs lose more than two points, at worst {points(elsewhere["difference"].min())}. These are means over batches, and no
+    guarantee: one batch lost {points(min(cells["worst"].min(), elsewhere["worst"].min()))}. The check also declines {percent(row(batches, target=MEAN, method=ADAPTED, batch="200 clips")["declined"])} of fair samples of 200.
 """)
 
 # %% [markdown]
@@ -206,9 +241,9 @@ show_table(
 # ## Limits
 #
 # No target's label reached either recipe, and the penalties come from the sources. But *we* saw the targets' scores. While developing, we compared about 55 variants without
-# access and about 25 with it on these six corpora, and chose the fixed settings among them. That is a kind of fitting too. It cannot have flattered the first recipe much,
-# since we kept the one that we started with. The self-training variants lay within about three points of one another, so allow for that much. We had aimed for a mean of 75% without access,
-# and fell short. A larger encoder is the most promising thing that we could not try.
+# access on these six corpora, about 35 layers or mixes of layers of Whisper-medium and Whisper-large, and about 120 variants with access. That is a kind of fitting too. It cannot have flattered
+# the first recipe much, since we kept the one that we started with, and each encoder's middle layer. The fixed settings of the second were chosen among those variants, so allow it a few points.
+# We had aimed for a mean of 75% without access, and fell short with both encoders. In an unrecorded trial Whisper-large did about as well as Whisper-medium, at over twice the cost.
 #
 # ## Exercises
 #
@@ -216,7 +251,7 @@ show_table(
 #
 # ```{admonition} Solution
 # :class: dropdown
-# `adapt` takes new clips without fitting the sources again. Without the check, most neutral clips are dealt out to the other emotions.
+# `adapt` takes new clips without fitting the sources again. Without the check, many neutral clips are dealt out to the other emotions.
 # ```
 
 # %% tags=["hide-cell", "solution"]
@@ -246,7 +281,7 @@ pd.Series(
 
 # %% tags=["remove-input"]
 say(f"""
-    Take a middle layer of a pretrained encoder, keep every feature, and tune a strong penalty by leaving out corpora: {percent(mean_of(PLAIN))} on unseen corpora. If you have a few
+    Take a middle layer of a pretrained encoder, keep every feature, and tune a strong penalty by leaving out corpora: {percent(mean_of(PLAIN))} on unseen corpora, or {percent(with_larger)} with the larger encoder. If you have a few
     hundred unlabelled clips of the new one, with all the emotions well represented, let the classifier train on its own guesses: {percent(mean_of(ADAPTED))}. Listening to
     the target was worth more than everything that we did to the sources.
 """)

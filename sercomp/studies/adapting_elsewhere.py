@@ -1,0 +1,27 @@
+"""The batches of the study adapting, in other settings: leaving one corpus out on layer 12 of Whisper-medium, and from
+each single acted source to every other corpus on Whisper-small. The recipe was fixed before the first was tried, and
+after five of the 25 pairs of the second. Each of five seeds draws four batches of each kind for the first, and two for
+the second. Intervals are over the batches.
+"""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from sercomp.evaluation.guards import without_duplicates
+from sercomp.evaluation.scenarios import ACTED
+from sercomp.features.load import load_features
+from sercomp.features.pack import LARGER_ENCODER
+from sercomp.studies._runs import leaving_one_out
+from sercomp.studies.adapting import batch_changes
+
+
+def run() -> Iterator[tuple[str, pd.DataFrame]]:
+    names = [*ACTED, "urdu"]
+    tables = {"Whisper-medium": batch_changes(leaving_one_out(load_features(names, LARGER_ENCODER)))}
+    corpora = {name: load_features(name) for name in names}
+    for source in ACTED:
+        transfers = [(without_duplicates(corpora[source]), corpora[name]) for name in names if name != source]
+        tables[f"{source} alone"] = batch_changes(transfers, draws=2)
+    table = pd.concat(tables, names=["setting"]).reset_index("setting")
+    yield "adapting-elsewhere", table.drop(columns=["method", "baseline"]).round(4)
