@@ -177,7 +177,7 @@ say(f"""
 # cluster nearly as well, it declines and says why. It learns where clusters lie from left-out sources.
 #
 # That check has a blind spot. Where two emotions overlap, as CREMA-D's neutral and sad do, the lack of one looks just like a small shift. So self-training must survive being wrong.
-# With free intercepts a class that wins few clips loses more, until it is nearly empty; the anchor keeps real classes from sliding the same way.
+# With free intercepts a class that wins few clips loses more, until it is nearly empty; the anchor keeps the guesses from drifting where classes overlap.
 
 # %% tags=["remove-input"]
 others, cremad = (
@@ -207,7 +207,7 @@ blind = batches.query("target != @MEAN and method == @UNCHECKED")
 say(f"""
     Averages can hide harm, so take each target with each kind of batch. Of {len(cells)} such pairs, {(cells["difference"] < -0.02).sum()} lose more than two points, and the worst loses
     {points(cells["difference"].min())}; without the check, {points(blind["difference"].min())}. We chose the settings while watching these pairs. So we repeated the test on Whisper-medium, and from each
-    single source: {(elsewhere["difference"] < -0.02).sum()} of {len(elsewhere)} pairs lose more than two points, at worst {points(elsewhere["difference"].min())}. These are means over batches, and no
+    single source, nearly all of it unseen: {(elsewhere["difference"] < -0.02).sum()} of {len(elsewhere)} pairs lose more than two points, at worst {points(elsewhere["difference"].min())}. These are means over batches, and no
     guarantee: one batch lost {points(min(cells["worst"].min(), elsewhere["worst"].min()))}. The check also declines {percent(row(batches, target=MEAN, method=ADAPTED, batch="200 clips")["declined"])} of fair samples of 200.
 """)
 
@@ -241,13 +241,13 @@ show_table(
 # ## Limits
 #
 # No target's label reached either recipe, and the penalties come from the sources. But *we* saw the targets' scores. While developing, we compared about 55 variants without
-# access on these six corpora, about 35 layers or mixes of layers of Whisper-medium and Whisper-large, and about 120 variants with access. That is a kind of fitting too. It cannot have flattered
+# access on these six corpora, about 35 layers or mixes of layers of Whisper-medium and Whisper-large, and about 110 variants with access. That is a kind of fitting too. It cannot have flattered
 # the first recipe much, since we kept the one that we started with, and each encoder's middle layer. The fixed settings of the second were chosen among those variants, so allow it a few points.
 # We had aimed for a mean of 75% without access, and fell short with both encoders. In an unrecorded trial Whisper-large did about as well as Whisper-medium, at over twice the cost.
 #
 # ## Exercises
 #
-# **1.** Break it. Adapt to a batch that is 80% neutral, with and without the check, and count the right answers.
+# **1.** Break it. Adapt to EmoDB's neutral clips alone, with and without the check, and count the right answers.
 #
 # ```{admonition} Solution
 # :class: dropdown
@@ -255,12 +255,10 @@ show_table(
 # ```
 
 # %% tags=["hide-cell", "solution"]
-batch = draw_batch(clips, (6, 6, 76, 7), np.random.default_rng(0))
+batch = sercomp.load_features("emodb").where(emotion="neutral")
 for check in (True, False):
     said = model.set_params(check_mix=check).adapt(batch.X).predict(batch.X)
-    print(
-        f"check {check}: {np.sum(said == 'neutral')} of {len(batch)} called neutral, {percent(np.mean(said == batch.y))} right. {model.note_}"
-    )
+    print(f"check {check}: {np.sum(said == 'neutral')} of {len(batch)} called neutral. {model.note_}")
 
 # %% [markdown]
 # **2.** How much unlabelled audio does it need? Adapt to fair samples of several sizes, and test on the whole target.
