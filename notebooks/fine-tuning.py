@@ -211,11 +211,11 @@ proposed = selection_paired.query("target == @MEAN and method == 'generalization
 say(f"Against all features, the paper's search is {by_scenario(selection_paired, 'generalization-ga')}.")
 
 # %% [markdown]
-# ## A longer, gentler run
+# ## Two longer runs
 #
 # Those runs are too rough to settle the question. The loss on the stopping speakers was mostly still falling at the end, and the tuned
 # encoders do worse than the frozen one even on reserved *source* speakers. That is a fault that we can see without any target. So we gave
-# one transfer a fairer try, with a larger encoder, more steps and a quarter of the learning rate.
+# one transfer two fairer tries. The first has a larger encoder, more steps and a quarter of the learning rate.
 
 # %% tags=["remove-input"]
 longer, longer_paired = recorded("fine-tuning-longer"), recorded("fine-tuning-longer-paired").query("target == @MEAN")
@@ -235,6 +235,14 @@ say(f"""
     Now the encoder does learn: on reserved source speakers, plain fine-tuning takes the UAR from {percent(at_home["frozen"])} to
     {percent(at_home["fine-tuned"])}. But on the targets it is {longer_lead("fine-tuned")}, and with augmentation {longer_lead("augmented")}.
     On the augmented features the paper's search is {longer_lead("generalization-ga", "augmented")} against all features.
+""")
+default = recorded("fine-tuning-default").query("target == @MEAN").set_index("method")
+default_paired = recorded("fine-tuning-default-paired").query("target == @MEAN")
+say(f"""
+    The second is `sercomp finetune` with every default: the book's own Whisper-small, on the complete English corpora. Early stopping kept step
+    {default["kept_step"].iloc[0]}. On reserved source speakers the UAR went from {percent(default.loc["frozen", "intra_uar"])} to {percent(default.loc["augmented", "intra_uar"])}, and
+    on the targets it is {lead(row(default_paired, method="augmented", baseline="frozen"))}. There the search is
+    {lead(row(default_paired, method="generalization-ga", baseline="augmented"))} against all features. A good frozen layer is hard to improve on in a few hundred steps.
 """)
 
 # %% [markdown]
@@ -281,7 +289,7 @@ tuned = leads[leads["method"] == "augmented"]
 say(f"""
     Not at this scale. In the short runs, fine-tuning with augmentation clearly beat the frozen encoder in {(tuned["low"] > 0).sum()} of
     {len(scenarios)} scenarios and clearly lost in {(tuned["high"] < 0).sum()}. A gentler run gained {points(at_home["fine-tuned"] - at_home["frozen"])} on the sources'
-    own speakers, and was {longer_lead("fine-tuned")} on the targets: it learnt our studios. On the tuned features the paper's search clearly beat
+    own speakers, and was {longer_lead("fine-tuned")} on the targets: it learnt our studios. The default plan on Whisper-small gained nothing. On the tuned features the paper's search clearly beat
     using all of them in {(proposed["low"] > 0).sum()} scenarios. Where unlabelled target audio is to be had, z-scoring the frozen features moved the UAR by
     {signed(away["frozen-zscore"] - away["frozen"])} points with no training at all. All of this rests on one run for each encoder.
 """)
