@@ -7,10 +7,21 @@ import pytest
 from sercomp.errors import LeakError, SercompError
 from sercomp.evaluation.protocol import evaluate
 from sercomp.features.featureset import concatenate
+from sercomp.features.load import load_features
+from sercomp.model.storage import load_model, save_model
+from sercomp.model.training import train
+
+
+@pytest.fixture(scope="module")
+def real():
+    """Sources, their model and a target. The toy's scores form no clusters, so adapting would decline there."""
+    sources, target = (load_features(names, benchmark_only=True) for names in (["ravdess", "tess"], "emodb"))
+    return sources, train(sources), target
 
 
 @pytest.mark.parametrize("adapt", [False, True])
-def test_probabilities_sum_to_one_and_agree_with_the_label(model, target, adapt):
+def test_probabilities_sum_to_one_and_agree_with_the_label(real, adapt):
+    _, model, target = real
     answers = model.answer(target, adapt=adapt)
     probabilities = answers[list(model.classes)]
     np.testing.assert_allclose(probabilities.sum(axis=1), 1)
@@ -22,11 +33,19 @@ def test_an_answer_does_not_depend_on_the_other_clips(model, target):
     pd.testing.assert_frame_equal(model.answer(target.take([0])), model.answer(target)[:1])
 
 
-def test_adapting_is_the_recommended_adapted_method(toy, model, target):
-    sources = toy.where(corpus=["a", "b", "c"])
+def test_adapting_is_the_recommended_adapted_method(real):
+    sources, model, target = real
     scored = evaluate(sources, target, ["recommended-adapted"], seeds=1, measure_gap=False, jobs=1)
     adapted = list(model.answer(target, adapt=True)["emotion"])
     assert adapted == list(scored.predictions["predicted"]) != list(model.answer(target)["emotion"])
+
+
+def test_a_saved_model_adapts_as_before(real, tmp_path):
+    _, model, target = real
+    save_model(model, tmp_path / "model")
+    answers = load_model(tmp_path / "model").answer(target, adapt=True)
+    assert not answers["note"].any()
+    pd.testing.assert_frame_equal(answers, model.answer(target, adapt=True))
 
 
 @pytest.mark.parametrize("rows", [np.arange(49), np.arange(90) % 3])
