@@ -102,12 +102,12 @@ class Annotator:
     """Gives out the labels of a pool of target clips, up to a budget."""
 
     def __init__(self, labels: np.ndarray, budget: int) -> None:
-        self._labels, self.budget = labels, budget
+        self._labels, self._budget = labels, budget
         self._given: set[int] = set()
 
     def __call__(self, rows: np.ndarray) -> np.ndarray:
         rows = np.arange(len(self._labels))[rows]
         self._given.update(np.ravel(rows).tolist())
-        if len(self._given) > self.budget:
-            raise LeakError(f"The method asked for {len(self._given)} labels, over its budget of {self.budget}.")
+        if len(self._given) > self._budget:
+            raise LeakError(f"The method asked for {len(self._given)} labels, over its budget of {self._budget}.")
         return self._labels[rows]

@@ -33,8 +33,7 @@ class Trial:
     measure_gap: bool = True
 
     def fit(self, sources: FeatureSet, X_target: Any = None, pool_labels: Any = None) -> Any:
-        annotator = None if pool_labels is None else Annotator(pool_labels, self.budget)
-        return fit_method(self.estimator, sources, self.seed, X_target, annotator)
+        return fit_method(self.estimator, sources, self.seed, X_target, pool_labels, self.budget)
 
 
 @dataclass(frozen=True)
@@ -96,7 +95,7 @@ def _outcomes(trial: Trial) -> Iterator[Outcome]:
 
 
 def fit_method(
-    estimator: Any, sources: FeatureSet, seed: int, X_target: Any = None, annotator: Annotator | None = None
+    estimator: Any, sources: FeatureSet, seed: int, X_target: Any = None, pool_labels: Any = None, budget: int = 0
 ) -> Any:
     """Fit a new copy of the method. This is the only door by which anything reaches it."""
     offered = {
@@ -107,8 +106,8 @@ def fit_method(
     if "gender" in sources.clips:
         offered["gender"] = sources.clips["gender"].fillna("unknown").to_numpy(dtype=str)
     side: dict[str, Any] = {} if X_target is None else {"X_target": X_target.copy()}
-    if annotator is not None:
-        side |= {"annotate": annotator, "budget": annotator.budget}
+    if pool_labels is not None:
+        side |= {"annotate": Annotator(pool_labels, budget), "budget": budget}
     # A copy, because a method may scale its input in place.
     return fit_with(seeded(estimator, seed), sources.X.copy(), sources.y, **offered, **side)
 
