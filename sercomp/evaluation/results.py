@@ -72,12 +72,12 @@ class Evaluation:
         if len(estimates) > 1:
             estimates[MEAN], speakers[MEAN] = average(list(estimates.values())), sum(speakers.values())
         for target, estimate in estimates.items():
-            # Speakers who all score alike show no spread, which is no proof that others would.
-            note = (
-                "all speakers score alike, so there is no interval" if baseline is None and estimate.error == 0 else ""
-            )
+            note = ""
             if speakers[target] < FEWEST_SPEAKERS or np.isnan(estimate.error):
                 note = "too few speakers for an interval"
+            elif baseline is None and estimate.error == 0:
+                # No spread among these speakers is no proof that others would score alike.
+                note = "all speakers score alike, so there is no interval"
             low, high = (np.nan, np.nan) if note else estimate.interval()
             yield shared | {
                 "target": target,
