@@ -1,6 +1,6 @@
 """What studies share: runs that are made one by one, so that they can share work, and their summaries."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -68,10 +68,15 @@ def fitted_on(sources: FeatureSet, estimator: Any, seed: int = 0) -> Any:
         return fit_method(estimator, sources, seed)
 
 
+def split_transfer(features: FeatureSet, source_names: Sequence[str], name: str) -> tuple[FeatureSet, FeatureSet]:
+    """The sources and the target of one transfer, checked as `evaluate` would check them."""
+    sources, target = without_duplicates(features.where(corpus=source_names)), features.where(corpus=name)
+    require_separate(sources, target)
+    return sources, target
+
+
 def leaving_one_out(features: FeatureSet) -> Iterator[tuple[FeatureSet, FeatureSet]]:
     """The sources and the target of each leave-one-out transfer whose target is among the features."""
     for source_names, (name,) in SCENARIOS["leave-one-out"]:
         if name in features.corpora:
-            sources, target = without_duplicates(features.where(corpus=source_names)), features.where(corpus=name)
-            require_separate(sources, target)
-            yield sources, target
+            yield split_transfer(features, source_names, name)

@@ -8,20 +8,19 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from sercomp.evaluation.guards import without_duplicates
 from sercomp.evaluation.scenarios import ACTED
 from sercomp.features.load import load_features
 from sercomp.features.pack import LARGER_ENCODER
-from sercomp.studies._runs import leaving_one_out
+from sercomp.studies._runs import leaving_one_out, split_transfer
 from sercomp.studies.adapting import batch_changes
 
 
 def run() -> Iterator[tuple[str, pd.DataFrame]]:
     names = [*ACTED, "urdu"]
     tables = {"Whisper-medium": batch_changes(leaving_one_out(load_features(names, LARGER_ENCODER)))}
-    corpora = {name: load_features(name) for name in names}
+    features = load_features(names)
     for source in ACTED:
-        transfers = [(without_duplicates(corpora[source]), corpora[name]) for name in names if name != source]
+        transfers = [split_transfer(features, [source], name) for name in names if name != source]
         tables[f"{source} alone"] = batch_changes(transfers, draws=2)
     table = pd.concat(tables, names=["setting"]).reset_index("setting")
     yield "adapting-elsewhere", table.drop(columns=["method", "baseline"]).round(4)

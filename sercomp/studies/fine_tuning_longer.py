@@ -4,7 +4,7 @@ fine-tuning, because that one lowered the score on the sources' own reserved spe
 there. The paper's search runs on the augmented encoder's features with five seeds.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import joblib
@@ -12,6 +12,7 @@ import pandas as pd
 
 from sercomp.evaluation.protocol import evaluate
 from sercomp.evaluation.scenarios import ENGLISH, Transfer
+from sercomp.features.featureset import FeatureSet
 from sercomp.methods.plan import TrainingPlan
 from sercomp.studies._runs import joined
 from sercomp.studies.fine_tuning import features_of, scored_clips
@@ -21,20 +22,24 @@ PLAN = TrainingPlan(steps=150, learning_rate=5e-5, check_every=30, stopping_clip
 TRANSFER = Transfer(ENGLISH, ("emodb", "nemo", "urdu"))
 
 
+def against_frozen(
+    frozen: FeatureSet, augmented: FeatureSet, others: Mapping[str, FeatureSet]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The scores and paired leads of each encoder, and of the paper's search on the augmented one."""
+    # The frozen encoder takes the tuned ones' marks, so that all are scored on the same source speakers.
+    frozen = replace(frozen, clips=frozen.clips[["corpus", "id"]].merge(augmented.clips, how="left"))
+    runs = [evaluate(*TRANSFER, {name: "full"}, features=own) for name, own in {"frozen": frozen, **others}.items()]
+    searched = evaluate(*TRANSFER, {"augmented": "full", "generalization-ga": "generalization-ga"}, features=augmented)
+    evaluation = joined([*runs, searched])
+    paired = pd.concat([evaluation.compare(name) for name in ("frozen", "augmented")])
+    return evaluation.summary().assign(seeds=1), paired.drop(columns="verdict").assign(seeds=1)
+
+
 def run() -> Iterator[tuple[str, pd.DataFrame]]:
     stored, jobs = scored_clips(), [(TRANSFER, "augmented"), (TRANSFER, "fine-tuned"), (None, "frozen")]
     augmented, tuned, frozen = joblib.Parallel(-1)(
         joblib.delayed(features_of)(stored, *job, ENCODER, PLAN) for job in jobs
     )
-    # The frozen encoder takes the tuned ones' marks, so that all are scored on the same source speakers.
-    frozen = replace(frozen, clips=augmented.clips)
-    evaluation = joined(
-        [
-            evaluate(*TRANSFER, {"frozen": "full"}, features=frozen),
-            evaluate(*TRANSFER, {"fine-tuned": "full"}, features=tuned),
-            evaluate(*TRANSFER, {"augmented": "full", "generalization-ga": "generalization-ga"}, features=augmented),
-        ]
-    )
-    yield "fine-tuning-longer", evaluation.summary().assign(seeds=1)
-    paired = pd.concat([evaluation.compare(name) for name in ("frozen", "augmented")])
-    yield "fine-tuning-longer-paired", paired.drop(columns="verdict").assign(seeds=1)
+    summary, paired = against_frozen(frozen, augmented, {"fine-tuned": tuned})
+    yield "fine-tuning-longer", summary
+    yield "fine-tuning-longer-paired", paired
