@@ -32,6 +32,7 @@ parts:
       - file: notebooks/noise
       - file: notebooks/reject-option
       - file: notebooks/what-works
+      - file: notebooks/safe-adaptation
   - caption: In practice
     numbered: 1
     chapters:

@@ -27,17 +27,18 @@ names = {
     "generalization-ga": "The proposed selection",
     "recommended": "All features, well tuned",
     "recommended-adapted": "That, self-trained on the new audio",
+    "self-training": "That, told that the mix is even",
 }
-untuned, proposed, plain, adapted = rows = [row(scores, method=method) for method in names]
+untuned, proposed, plain, adapted, even = rows = [row(scores, method=method) for method in names]
 say(f"""
     A model that recognises emotion in one corpus often fails on the next. One proposed cure is a genetic search for features that are stable across corpora. We built it and tested it on
     six, and **it does not beat keeping every feature**: {percent(proposed["uar"])} against {percent(plain["uar"])}. What does work is letting the classifier teach itself on unlabelled audio
-    from the new corpus, which reaches {percent(adapted["uar"])}.
+    from the new corpus, which reaches {percent(adapted["uar"])}, or {percent(even["uar"])} when its emotions are known to be evenly mixed.
 """)
 show(
     plot_bars(pd.DataFrame(rows).replace({"method": names})),
     "Mean recall of four emotions on a corpus that was left out of training, with 95% intervals. Guessing gives 25%. Five of the six corpora are acted.",
-    "Four bars. The proposed selection is a little below all features, and self-training is well above both.",
+    "Five bars. The proposed selection is a little below all features, and the two kinds of self-training are well above both.",
 )
 
 # %% [markdown]
@@ -67,7 +68,7 @@ show(
 #
 # **The problem** measures what a change of corpus costs, and sets the rules for a score that can be believed. **The method** builds the three stages. **The baselines** build its rivals,
 # among them the methods of three companion papers that may hear the target or label a little of it. **The verdict** compares them all, adds a fourth paper's way to abstain, and ends with the
-# recipe. **In practice** applies it to your data, and asks what its answers may be used for.
+# recipe and how to apply it safely. **In practice** applies it to your data, and asks what its answers may be used for.
 #
 # ## How to read the numbers
 #

@@ -206,7 +206,7 @@ say(f"""
 # ## Let it listen first
 #
 # With `adapt=True`, or `--adapt`, the model first trains itself on your clips, without their labels, by the recipe of [What works](what-works.ipynb). That
-# works best on an even mix of emotions, so it checks the mix, and declines when it looks uneven. Everyday speech is mostly neutral, and the check
+# works best on an even mix of emotions, so it [checks the mix](safe-adaptation.ipynb), and declines when it looks uneven. Everyday speech is mostly neutral, and the check
 # can be fooled, so adapting is off unless you ask.
 
 # %%

@@ -11,14 +11,14 @@
 #
 # **After all these experiments, what should you use?**
 #
-# The answer depends on one thing: whether you can listen to the new corpus before you must answer. This chapter gives a recipe for each case, takes both apart to
-# see which parts carry the weight, and tries to break the second.
+# The answer depends on one thing: whether you can listen to the new corpus before you must answer. This chapter gives a recipe for each case, and takes both apart to
+# see which parts carry the weight.
 #
 # ```{admonition} You will learn
 # :class: tip
 # - to tell the few choices that matter from the many that do not;
 # - to let a classifier teach itself a new corpus;
-# - to detect, without labels, when it must not.
+# - to judge a score by how many recipes were tried.
 # ```
 
 # %% tags=["parameters"]
@@ -35,12 +35,10 @@ from sercomp.book.page import begin, lead, percent, points, row, say, show, show
 from sercomp.book.records import recorded
 from sercomp.evaluation.metrics import uar
 from sercomp.evaluation.results import MEAN
-from sercomp.methods.self_training import self_train
 from sercomp.report.figures import plot_curves, plot_intervals, plot_ranking
 from sercomp.report.self_training import plot_score_maps
-from sercomp.studies._runs import fitted_on
 from sercomp.studies.adapting import draw_batch
-from sercomp.studies.recipes import ADAPTED, PLAIN, UNCHECKED, emobox_folds
+from sercomp.studies.recipes import ADAPTED, EVEN, PLAIN, emobox_folds
 
 _ = begin(profile)
 
@@ -118,12 +116,15 @@ say(f"""
 # :class: note
 # 1. Decline if the target has under 50 clips, or if its emotions look unevenly mixed.
 # 2. Z-score each corpus on its own clips. Train the least-squares SVM on the sources, and score the target.
-# 3. Mix in a fifth of the plain recipe's scores, as an *anchor*. Make soft labels, and gently boost the classes that are rarely guessed.
-# 4. Train again, with half of the weight on the sources and half on the target's guessed labels. Let the intercepts follow the guessed shares.
-# 5. Score each target clip *as if it had been left out* of step 4, and go back to step 3, twenty times.
+# 3. Mix in a share of the plain recipe's scores, as an *anchor*. Make soft labels, and boost the classes that are rarely guessed.
+# 4. Train again, on the sources and the target's guessed labels together. Let the intercepts follow the guessed shares.
+# 5. Score each target clip *as if it had been left out* of step 4, and go back to step 3 for another round.
 # ```
 #
-# The penalty is chosen by letting each source play the target. Step 5 keeps a wrong guess from confirming itself, and for least squares it is free. If clip $i$ has the
+# How hard to anchor and boost, the other settings, and when to decline are all [chosen inside the sources](safe-adaptation.ipynb), with an eye to the worst case. If you *know* that your
+# emotions are about equally common, `self-training` skips the check of the mix and chooses for gain alone.
+#
+# Step 5 keeps a wrong guess from confirming itself, and for least squares it is free. If clip $i$ has the
 # label $y_i$, the fitted score $s_i$ and the *leverage* $h_i = \omega_i\, x_i^\top G^{-1} x_i$, then its score without itself is
 #
 # $$
@@ -149,66 +150,22 @@ show(
     f"Live, on {clips.corpora[0]}. Each clip lies towards the corner of the emotion that it scores highest, and has the colour of its true emotion. UAR goes from {percent(before)} to {percent(after)}.",
     "Two scatter plots of the target's clips by their class scores. After adapting, the four colours form four separate clusters.",
 )
-both = scores[scores["method"].isin([PLAIN, "z-scoring only", ADAPTED])]
-by_target = both.pivot(index="target", columns="method", values="uar")
+both = scores[scores["method"].isin([PLAIN, "z-scoring only", ADAPTED, EVEN])]
+others = both[~both["target"].isin([MEAN, "tess", "urdu"])].groupby("method")["uar"].mean()
 show(
     plot_intervals(both),
     f"Recorded, on the benchmark clips, with 95% intervals. Adapting takes the mean from {percent(mean_of(PLAIN))} to {percent(mean_of(ADAPTED))}, which removes "
-    f"{100 * (mean_of(ADAPTED) - mean_of(PLAIN)) / (1 - mean_of(PLAIN)):.0f}% of the errors.",
-    "UAR of the plain recipe, of z-scoring and of the adapted recipe on each target and on average.",
+    f"{100 * (mean_of(ADAPTED) - mean_of(PLAIN)) / (1 - mean_of(PLAIN)):.0f}% of the errors. Assuming an even mix takes it to {percent(mean_of(EVEN))}.",
+    "UAR of the plain recipe, of z-scoring, of the adapted recipe and of self-training on each target and on average.",
 )
 say(f"""
-    Against the plain recipe it is {change(ADAPTED)}. Skip step 1 and take the rest apart: z-scoring alone is {change("z-scoring only", UNCHECKED)}, a single round
-    {change("one round", UNCHECKED)}, leaving each clip's own guess in {change("own guess not left out", UNCHECKED)}, and dropping the boost {change("guesses not balanced", UNCHECKED)}.
-    Two parts *cost* points on these even corpora: it would reach {percent(mean_of("no anchor"))} with no anchor, and {percent(mean_of("shares held even"))} with fixed intercepts. The next
-    section shows what they buy.
+    Against the plain recipe it is {change(ADAPTED)}. Now take it apart. Z-scoring alone is {change("z-scoring only", ADAPTED)}: it earns most of the gain, but it cannot decline. A single round is
+    {change("one round", ADAPTED)}, and dropping the boost {change("guesses not balanced", ADAPTED)}. Leaving each clip's own guess in is {change("own guess not left out", ADAPTED)}, so step 5 hardly matters
+    under these cautious settings. Two parts *cost* points on these even corpora: it would reach {percent(mean_of("no anchor"))} with no anchor, and {percent(mean_of("shares held even"))} with fixed intercepts.
+    [The next chapter](safe-adaptation.ipynb) shows what they buy.
 
     Two of these gains are too good to expect elsewhere. TESS is two voices that hardly vary within an emotion. And in URDU [the speaker gives the label away](corpora.ipynb), so
-    clustering voices helps there. On the other four corpora the mean goes from {percent(by_target[PLAIN].drop([MEAN, "tess", "urdu"]).mean())} to
-    {percent(by_target[ADAPTED].drop([MEAN, "tess", "urdu"]).mean())}.
-""")
-
-# %% [markdown]
-# ## Knowing when not to
-#
-# Z-scoring and boosting both assume that the emotions are about equally common. Given a day of neutral telephone calls, they would find anger in it. Lopsided answers from
-# the plain classifier are no warning, because a shift causes those too. But a shift moves all four clusters together, while an uneven mix
-# empties some. So step 1 fits the plain scores as Gaussians with an unknown shift: with equal shares, with free ones, and as a single cluster. If free shares fit much better, or one
-# cluster nearly as well, it declines and says why. It learns where clusters lie from left-out sources.
-#
-# That check has a blind spot. Where two emotions overlap, as CREMA-D's neutral and sad do, the lack of one looks just like a small shift. So self-training must survive being wrong.
-# With free intercepts a class that wins few clips loses more, until it is nearly empty; the anchor keeps the guesses from drifting where classes overlap.
-
-# %% tags=["remove-input"]
-others, cremad = (
-    sercomp.load_features(["emodb", "ravdess", "tess", "nemo"]),
-    sercomp.load_features("cremad", benchmark_only=True),
-)
-adapter, lacking = fitted_on(others, sercomp.SelfTrainedSVM()).adapter_, cremad.take(cremad.y != "neutral")
-parts = adapter.covariance, adapter.cross, adapter.judge, lacking.X, adapter.penalty
-heads = adapter.judge, self_train(*parts, anchor=0, free_shares=False), self_train(*parts)
-plain, rigid, whole = (percent(uar(lacking.y, model.classes_[head.scores(lacking.X).argmax(axis=1)])) for head in heads)
-say(
-    f"Live, on CREMA-D without its neutral clips: the plain recipe scores {plain}, self-training without those two parts {rigid}, and with them {whole}."
-)
-batches = recorded("adapting")
-axes = plot_intervals(batches.query("target == @MEAN"), "difference", x="batch")
-axes.set_xticks(axes.get_xticks(), axes.get_xticklabels(), rotation=35, ha="right", rotation_mode="anchor")
-show(
-    axes,
-    "Recorded, averaged over six targets; lines are 95% intervals over batches. The check gives up gains on uneven batches to avoid the rare large loss.",
-    "The change in UAR from adapting, for twelve kinds of batch, with and without the check. Without it, batches that are all neutral lose many points.",
-)
-cells, elsewhere = (
-    batches.query("target != @MEAN and method == @ADAPTED"),
-    recorded("adapting-elsewhere").query("target != @MEAN"),
-)
-blind = batches.query("target != @MEAN and method == @UNCHECKED")
-say(f"""
-    Averages can hide harm, so take each target with each kind of batch. Of {len(cells)} such pairs, {(cells["difference"] < -0.02).sum()} lose more than two points, and the worst loses
-    {points(cells["difference"].min())}; without the check, {points(blind["difference"].min())}. We chose the settings while watching these pairs. So we repeated the test on Whisper-medium, and from each
-    single source, nearly all of it unseen: {(elsewhere["difference"] < -0.02).sum()} of {len(elsewhere)} pairs lose more than two points, at worst {points(elsewhere["difference"].min())}. These are means over batches, and no
-    guarantee: one batch lost {points(min(cells["worst"].min(), elsewhere["worst"].min()))}. The check also declines {percent(row(batches, target=MEAN, method=ADAPTED, batch="200 clips")["declined"])} of fair samples of 200.
+    clustering voices helps there. On the other four corpora the mean goes from {percent(others[PLAIN])} to {percent(others[ADAPTED])}, or to {percent(others[EVEN])} assuming an even mix.
 """)
 
 # %% [markdown]
@@ -240,25 +197,28 @@ show_table(
 # %% [markdown]
 # ## Limits
 #
-# No target's label reached either recipe, and the penalties come from the sources. But *we* saw the targets' scores. While developing, we compared about 55 variants without
-# access on these six corpora, about 35 layers or mixes of layers of Whisper-medium and Whisper-large, and about 110 variants with access. That is a kind of fitting too. It cannot have flattered
-# the first recipe much, since we kept the one that we started with, and each encoder's middle layer. The fixed settings of the second were chosen among those variants, so allow it a few points.
-# We had aimed for a mean of 75% without access, and fell short with both encoders. In an unrecorded trial Whisper-large did about as well as Whisper-medium, at over twice the cost.
+# No target's label reached any recipe, and their settings come from the sources. But *we* saw the targets' scores. While developing, we compared about 55 variants without
+# access on these six corpora, about 35 layers or mixes of layers of Whisper-medium and Whisper-large, and about 115 variants with access. That is a kind of fitting too. It cannot have flattered
+# the first recipe much, since we kept the one that we started with, and each encoder's middle layer. The steps of the second were picked among those variants, so expect somewhat less elsewhere.
+#
+# We had aimed for a mean of 75% without access, and fell short with both encoders. In an unrecorded trial Whisper-large did about as well as Whisper-medium, at over twice the cost. With access we
+# had aimed for 82%, which we reach only by assuming an even mix.
 #
 # ## Exercises
 #
-# **1.** Break it. Adapt to EmoDB's neutral clips alone, with and without the check, and count the right answers.
+# **1.** Break it. Adapt to EmoDB's neutral clips alone, with and without assuming an even mix, and count the right answers.
 #
 # ```{admonition} Solution
 # :class: dropdown
-# `adapt` takes new clips without fitting the sources again. Without the check, many neutral clips are dealt out to the other emotions.
+# `adapt` takes new clips without fitting the sources again. Under the false assumption, many neutral clips are dealt out to the other emotions.
 # ```
 
 # %% tags=["hide-cell", "solution"]
 batch = sercomp.load_features("emodb").where(emotion="neutral")
-for check in (True, False):
-    said = model.set_params(check_mix=check).adapt(batch.X).predict(batch.X)
-    print(f"check {check}: {np.sum(said == 'neutral')} of {len(batch)} called neutral. {model.note_}")
+bold = sercomp.SelfTrainedSVM(assume_even=True).fit(training.X, training.y, training.column("corpus"))
+for recipe in (model, bold):
+    said = recipe.adapt(batch.X).predict(batch.X)
+    print(f"{recipe}: {np.sum(said == 'neutral')} of {len(batch)} called neutral. {recipe.note_}")
 
 # %% [markdown]
 # **2.** How much unlabelled audio does it need? Adapt to fair samples of several sizes, and test on the whole target.
@@ -280,6 +240,6 @@ pd.Series(
 # %% tags=["remove-input"]
 say(f"""
     Take a middle layer of a pretrained encoder, keep every feature, and tune a strong penalty by leaving out corpora: {percent(mean_of(PLAIN))} on unseen corpora, or {percent(with_larger)} with the larger encoder. If you have a few
-    hundred unlabelled clips of the new one, with all the emotions well represented, let the classifier train on its own guesses: {percent(mean_of(ADAPTED))}. Listening to
+    hundred unlabelled clips of the new one, let the classifier train on its own guesses: {percent(mean_of(ADAPTED))}, or {percent(mean_of(EVEN))} if you know that the emotions are evenly mixed. Listening to
     the target was worth more than everything that we did to the sources.
 """)

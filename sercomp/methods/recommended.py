@@ -6,8 +6,10 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from sercomp.methods.adapter import Adapter, Declined
+from sercomp.methods.adapter import Adapter
 from sercomp.methods.head import Head
+from sercomp.methods.mix_gate import Declined
+from sercomp.methods.mock_targets import Sources
 from sercomp.methods.svm import LeastSquaresSVM
 
 
@@ -20,18 +22,20 @@ class SelfTrainedSVM(ClassifierMixin, BaseEstimator):
     """Self-training on the unlabelled target when that looks safe, and otherwise `recommended`.
 
     Args:
-        check_mix: Decline when the target's emotions do not look evenly mixed. Turn it off only if you know they are.
-        random_state: Seeds the held-out speakers, when there is one source.
+        assume_even: You know that the target's emotions are about equally common. Skips the check of the mix, and
+            chooses the settings for their gain alone.
+        random_state: Seeds the rehearsals on the sources, which choose the settings.
 
     Attributes:
+        adapter_: Its ``plan`` holds the chosen settings.
         note_: Why it declined to adapt, or an empty string.
     """
 
     access = "unlabelled"
     head_: Head | None
 
-    def __init__(self, check_mix: bool = True, random_state: int | None = 0) -> None:
-        self.check_mix = check_mix
+    def __init__(self, assume_even: bool = False, random_state: int | None = 0) -> None:
+        self.assume_even = assume_even
         self.random_state = random_state
 
     def fit(
@@ -45,14 +49,15 @@ class SelfTrainedSVM(ClassifierMixin, BaseEstimator):
         X, y = validate_data(self, X, y, dtype=(np.float64, np.float32))
         self.unadapted_ = recommended().set_params(random_state=self.random_state).fit(X, y, corpus, speaker)
         self.classes_ = self.unadapted_.classes_
-        self.adapter_ = Adapter.of(X, y, corpus, speaker, self.unadapted_.penalty_, self.random_state)
+        sources = Sources(X, y, corpus, speaker, self.unadapted_.penalty_)
+        self.adapter_ = Adapter.of(sources, self.assume_even, self.random_state)
         return self.adapt(X[:0] if X_target is None else X_target)
 
     def adapt(self, X_target: np.ndarray) -> Self:
         """Adapt to these clips instead, without going through the sources again."""
         X_target = validate_data(self, X_target, reset=False, ensure_min_samples=0)
         try:
-            self.head_, self.note_ = self.adapter_.adapt(X_target, self.check_mix), ""
+            self.head_, self.note_ = self.adapter_.adapt(X_target), ""
         except Declined as reason:
             self.head_, self.note_ = None, f"not adapted: {reason}"
         return self
@@ -66,3 +71,8 @@ class SelfTrainedSVM(ClassifierMixin, BaseEstimator):
         """Answer for target clips or, when their ``corpus`` is given, for source clips."""
         best = self.class_scores(X).argmax(axis=1)
         return self.classes_[best] if corpus is None else self.unadapted_.predict(X)
+
+
+def self_training() -> SelfTrainedSVM:
+    """For a target whose emotions are known to be about equally common."""
+    return SelfTrainedSVM(assume_even=True)

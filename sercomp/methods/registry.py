@@ -15,6 +15,7 @@ METHODS = {
     "generalization-pso": "pipelines:generalization_pso",
     "corpus-zscore": "alignment:corpus_zscore",
     "coral": "alignment:coral",
+    "self-training": "recommended:self_training",
     "network": "invariant:plain_network",
     "dann": "invariant:dann",
     "dann-sources": "invariant:dann_sources",

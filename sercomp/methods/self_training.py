@@ -1,79 +1,113 @@
-"""Self-training of a least-squares SVM on an unlabelled corpus."""
+"""Self-training of a least-squares SVM on an unlabelled corpus.
+
+Scores and labels are classes by clips here, and may be stacked, so that many batches can be rehearsed at once.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 import scipy.linalg
-from scipy import special
 from sklearn.preprocessing import StandardScaler
 
 from sercomp.methods.blas import one_thread
 from sercomp.methods.head import Head
+from sercomp.methods.source_summary import SourceSummary
 
-ROUNDS = 20
-#: Guesses are a softmax at this share of the scores' deviation.
-_SOFTNESS = 0.3
-#: Enough to revive a class that a shift has hidden, and too little to invent one that is absent.
-BALANCE = 0.65
-#: A batch of this many clips is balanced half as hard: chance alone makes it uneven, and it is easily overfitted.
-_HALVING_CLIPS = 50
-#: The unadapted classifier's share of every score. Without it, guesses drift where the classes overlap.
-ANCHOR = 0.2
 _BALANCING_STEPS = 20
 
 
-def balanced_guesses(scores: np.ndarray, balance: float) -> np.ndarray:
-    """Soft labels, with rare classes boosted by Sinkhorn's scaling: not at all at 0, and to equal shares at 1."""
-    odds = special.softmax(scores / (_SOFTNESS * scores.std() or 1), axis=1) + 1e-12
-    boost = np.ones(scores.shape[1])
+@dataclass(frozen=True)
+class Settings:
+    """How to self-train. The defaults are only where the search of `choose_plan` starts.
+
+    Attributes:
+        penalty: As in `LeastSquaresSVM`.
+        target_share: The guessed labels' share of the training weight. The sources have the rest.
+        softness: Guesses are a softmax at this share of the scores' deviation.
+        rounds: How often to guess and refit.
+        balance: How hard rarely guessed classes are boosted: not at all at 0, and to equal shares at 1.
+        anchor: The unadapted classifier's greatest share of the scores; see `anchor_share`.
+    """
+
+    penalty: float = 1.0
+    target_share: float = 0.5
+    softness: float = 0.3
+    rounds: int = 10
+    balance: float = 0.5
+    anchor: float = 0.5
+
+
+def balanced_guesses(scores: np.ndarray, softness: float, balance: float) -> np.ndarray:
+    """Soft labels, with rare classes boosted by Sinkhorn's scaling."""
+    n_classes, n_clips = scores.shape[-2:]
+    temperature = softness * scores.std(axis=(-2, -1), keepdims=True) + 1e-12
+    odds = np.exp((scores - scores.max(axis=-2, keepdims=True)) / temperature) + 1e-12
+    boost = np.ones_like(odds[..., :1])
     for _ in range(_BALANCING_STEPS):
-        boost = (len(boost) / len(odds) * (1 / (odds @ boost)) @ odds) ** -balance
-    return odds * boost / (odds @ boost)[:, None]
+        boost = (n_classes / n_clips * (odds @ (1 / (boost.mT @ odds)).mT)) ** -balance
+    return odds * boost / (boost.mT @ odds)
+
+
+def anchor_share(unadapted: np.ndarray, anchor: float) -> np.ndarray:
+    """The whole anchor while an absent class could explain the batch's mean score, and less as the shift grows.
+
+    Of k classes, an absent one moves the mean by about a (k - 1)th of the scores' spread.
+    """
+    contrasts = unadapted - unadapted.mean(axis=-2, keepdims=True)
+    shift = np.linalg.norm(contrasts.mean(axis=-1, keepdims=True), axis=-2, keepdims=True)
+    spread = np.linalg.norm(contrasts.std(axis=-1, keepdims=True), axis=-2, keepdims=True)
+    return anchor * np.minimum(1, spread / (unadapted.shape[-2] - 1) / (shift + 1e-12))
+
+
+def guess_labels(
+    scores: np.ndarray,
+    unadapted: np.ndarray,
+    refit: Callable[[np.ndarray], np.ndarray],
+    leverage: np.ndarray,
+    settings: Settings,
+    free_shares: bool = True,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The last round's centred labels and intercepts. ``refit`` turns labels into the scores that they lead to."""
+    anchor = anchor_share(unadapted, settings.anchor)
+    for _ in range(settings.rounds):
+        guesses = balanced_guesses((1 - anchor) * scores + anchor * unadapted, settings.softness, settings.balance)
+        shares = guesses.mean(axis=-1, keepdims=True)
+        labels, intercepts = 2 * (guesses - shares), 2 * (shares - 1 / scores.shape[-2]) * free_shares
+        scores = (refit(labels) - leverage * labels) / (1 - leverage) + intercepts
+    return labels, intercepts
 
 
 @one_thread()
 def self_train(
-    covariance: np.ndarray,
-    cross: np.ndarray,
-    unadapted: Head,
-    X_target: np.ndarray,
-    penalty: float,
-    rounds: int = ROUNDS,
-    leave_out: bool = True,
-    balance: float | None = None,
-    anchor: float = ANCHOR,
-    free_shares: bool = True,
+    sources: SourceSummary, X_target: np.ndarray, settings: Settings, leave_out: bool = True, free_shares: bool = True
 ) -> Head:
-    """Return the target's classifier, in which the sources and the target's guessed labels count equally.
+    """Return the classifier for the unlabelled clips ``X_target``.
 
     Args:
-        covariance: Of the sources' features, each corpus z-scored on its own.
-        cross: Those features' covariance with the labels, coded +1 and -1.
-        unadapted: The classifier of the sources alone.
-        X_target: The unlabelled clips.
-        penalty: As in `LeastSquaresSVM`.
-        rounds: How often to guess and refit.
         leave_out: Guess each clip's label without its own earlier guess, which would only confirm itself.
-        balance: As in `balanced_guesses`. None sets it by `BALANCE` and the target's size.
-        anchor: The share of ``unadapted`` in the scores.
         free_shares: Let the intercepts follow the guesses, so that an absent class can empty. Otherwise
             z-scoring holds each class's mean score at 0, which deals out clips to all of them.
     """
-    scaler = StandardScaler().fit(X_target.astype(float))
-    Z, ridge = scaler.transform(X_target.astype(float)), penalty * np.eye(len(covariance))
-    weights, intercepts = scipy.linalg.solve(covariance + ridge, cross, assume_a="pos"), np.zeros(cross.shape[1])
-    scores, anchored, clip_weight = Z @ weights, anchor * unadapted.scores(X_target), 0.5 / len(Z)
+    scaler, covariance, judge = StandardScaler().fit(X_target.astype(float)), sources.covariance, sources.judge
+    Z, ridge = scaler.transform(X_target.astype(float)), settings.penalty * np.eye(len(covariance))
+    source_share, clip_weight = 1 - settings.target_share, settings.target_share / len(Z)
+    unadapted = judge.scores(X_target).T
+    anchor = anchor_share(unadapted, settings.anchor).item()
     # Only the right-hand side changes from round to round, so one factorisation serves them all.
-    factor = scipy.linalg.cho_factor(0.5 * covariance + clip_weight * Z.T @ Z + ridge)
-    from_sources, from_guesses = (scipy.linalg.cho_solve(factor, side) for side in (0.5 * cross, clip_weight * Z.T))
-    leverage = np.einsum("ij,ji->i", Z, from_guesses)[:, None] * leave_out
-    balance = BALANCE * len(Z) / (len(Z) + _HALVING_CLIPS) if balance is None else balance
-    for _ in range(rounds):
-        guesses = balanced_guesses((1 - anchor) * scores + anchored, balance)
-        shares = guesses.mean(axis=0)
-        labels, intercepts = 2 * (guesses - shares), 2 * (shares - shares.mean()) * free_shares
-        weights = from_sources + from_guesses @ labels
-        scores = (Z @ weights - leverage * labels) / (1 - leverage) + intercepts
-    weights = weights / scaler.scale_[:, None]
+    factor = scipy.linalg.cho_factor(source_share * covariance + clip_weight * Z.T @ Z + ridge)
+    from_sources = scipy.linalg.cho_solve(factor, source_share * sources.cross)
+    from_guesses = scipy.linalg.cho_solve(factor, clip_weight * Z.T)
+    labels, intercepts = guess_labels(
+        (Z @ scipy.linalg.solve(covariance + ridge, sources.cross, assume_a="pos")).T,
+        unadapted,
+        lambda labels: (Z @ (from_sources + from_guesses @ labels.T)).T,
+        np.einsum("ij,ji->i", Z, from_guesses) * leave_out,
+        settings,
+        free_shares,
+    )
+    weights = (from_sources + from_guesses @ labels.T) / scaler.scale_[:, None]
     return Head(
-        (1 - anchor) * weights + anchor * unadapted.weights,
-        (1 - anchor) * (intercepts - scaler.mean_ @ weights) + anchor * unadapted.intercepts,
+        (1 - anchor) * weights + anchor * judge.weights,
+        (1 - anchor) * (intercepts.ravel() - scaler.mean_ @ weights) + anchor * judge.intercepts,
     )

@@ -15,8 +15,9 @@ from sercomp.evaluation.guards import tuned_on
 from sercomp.features.encoder import EncoderChoice
 from sercomp.features.featureset import FeatureSet
 from sercomp.features.load import CorpusSpec, load_features
-from sercomp.methods.adapter import Adapter, Declined
+from sercomp.methods.adapter import Adapter
 from sercomp.methods.head import Head
+from sercomp.methods.mix_gate import Declined
 from sercomp.methods.rejection import confidence_of, sgr_threshold
 
 log = logging.getLogger(__name__)

@@ -16,9 +16,13 @@ import numpy as np
 
 from sercomp.errors import SercompError
 from sercomp.features.encoder import EncoderChoice
+from sercomp.methods.adaptation_plan import AdaptationPlan
 from sercomp.methods.adapter import Adapter
 from sercomp.methods.class_mix import MixTest
 from sercomp.methods.head import Head
+from sercomp.methods.mix_gate import MixGate
+from sercomp.methods.self_training import Settings
+from sercomp.methods.source_summary import SourceSummary
 from sercomp.model.model import Guarantee, Model
 
 MODEL_FORMAT = 1
@@ -66,7 +70,8 @@ def _write(model: Model, folder: Path) -> None:
             if path.suffix in _ENCODER_SUFFIXES:
                 shutil.copyfile(path, folder / _ENCODER / path.name)
     arrays: dict[str, Any] = {f"seen/{column}": values for column, values in model.seen.items()}
-    arrays |= _flattened("head", model.head) | _flattened("adapter", model.adapter)
+    arrays |= _flattened("head", model.head) | _flattened("adapter", model.adapter.sources)
+    arrays |= _flattened("adapter/plan", model.adapter.plan)
     np.savez_compressed(folder / _ARRAYS, allow_pickle=False, **arrays)
     card = {
         "format": MODEL_FORMAT,
@@ -98,6 +103,11 @@ def _rebuilt(kind: Any, name: str, arrays: Any, **given: Any) -> Any:
     return kind(**stored, **given)
 
 
+def _rebuilt_plan(name: str, arrays: Any) -> AdaptationPlan:
+    gate = _rebuilt(MixGate, f"{name}/gate", arrays, test=_rebuilt(MixTest, f"{name}/gate/test", arrays))
+    return _rebuilt(AdaptationPlan, name, arrays, settings=_rebuilt(Settings, f"{name}/settings", arrays), gate=gate)
+
+
 def load_model(folder: str | Path | None = None, device: str | None = None) -> Model:
     """Open a model folder, or the default model. Its encoder runs on a torch ``device``, or on CUDA if there is one."""
     folder = DEFAULT_MODEL if folder is None else Path(folder).expanduser().absolute()
@@ -123,11 +133,13 @@ def _read(folder: Path, device: str | None) -> Model:
     with (folder / _ARRAYS).open("rb") as file, np.load(file, allow_pickle=False) as arrays:
         seen = {column: arrays[f"seen/{column}"] for column in ("fingerprint", "person")}
         head, judge = (_rebuilt(Head, name, arrays) for name in ("head", "adapter/judge"))
-        mix_test = _rebuilt(MixTest, "adapter/mix_test", arrays) if "adapter/mix_test/shift" in arrays else None
-        adapter = _rebuilt(Adapter, "adapter", arrays, judge=judge, mix_test=mix_test)
-    if {head.weights.shape, judge.weights.shape, adapter.cross.shape} != {(sum(blocks.values()), len(classes))}:
+        sources = _rebuilt(SourceSummary, "adapter", arrays, judge=judge)
+        plan = _rebuilt_plan("adapter/plan", arrays) if "adapter/plan/temperature" in arrays else None
+    if {head.weights.shape, judge.weights.shape, sources.cross.shape} != {(sum(blocks.values()), len(classes))}:
         raise ValueError(f"{_ARRAYS} does not match {_CARD}")
     layers = tuple(features["layers"]) if features["layers"] else None
     encoder = EncoderChoice(features["encoder"] or str(folder / _ENCODER), layers, features["pooling"], device)
     guarantee = Guarantee(**card["guarantee"]) if card["guarantee"] else None
-    return Model(classes, encoder, blocks, features["recipe"], head, adapter, seen, card["about"], guarantee)
+    return Model(
+        classes, encoder, blocks, features["recipe"], head, Adapter(sources, plan), seen, card["about"], guarantee
+    )

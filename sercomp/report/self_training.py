@@ -1,11 +1,15 @@
-"""The figure of the chapter on what works."""
+"""The figures of self-training."""
 
 from collections.abc import Mapping
 
 import numpy as np
+import pandas as pd
+import seaborn as sns
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from sercomp.report.theme import palette
+from sercomp.report.figures import new_axes
+from sercomp.report.theme import INK, palette
 
 
 def plot_score_maps(scores: Mapping[str, np.ndarray], y: np.ndarray, classes: np.ndarray) -> Figure:
@@ -28,3 +32,18 @@ def plot_score_maps(scores: Mapping[str, np.ndarray], y: np.ndarray, classes: np
         ax.set(xlabel="Class scores, projected")
     figure.legend(*ax.get_legend_handles_labels(), loc="outside lower center", ncols=len(classes), markerscale=2)
     return figure
+
+
+def plot_gain_and_risk(grid: pd.DataFrame, chosen: pd.Series) -> Axes:
+    """``gain`` against ``risk``, with a line for each ``anchor`` along which ``balance`` grows."""
+    ax, lines = new_axes(), grid.sort_values("balance").groupby("anchor")
+    for (anchor, rows), colour, marker in zip(lines, sns.color_palette("mako_r", len(lines)), "osD^", strict=True):
+        risk, gain = 100 * rows[["risk", "gain"]].to_numpy().T
+        ax.plot(risk, gain, marker=marker, color=colour, label=f"anchor {anchor:g}")
+        ax.plot(risk[0], gain[0], marker, color=colour, markerfacecolor="white")
+    place = 100 * chosen["risk"], 100 * chosen["gain"]
+    ax.plot(*place, "o", color=INK, markerfacecolor="none", markersize=15)
+    ax.axline(place, slope=1, color=INK, linestyle="--", linewidth=1)
+    ax.set(xlabel="Risk: UAR lost in the worst group (points)", ylabel="UAR gained on fair samples (points)")
+    ax.legend(loc="center left", bbox_to_anchor=(1, 0.5))
+    return ax

@@ -1,6 +1,6 @@
-"""What recommended-adapted does to batches that are small or unevenly mixed, leaving one corpus out. Each of five seeds
-draws four batches of each kind from each target, and the method hears only that batch. The changes are against
-recommended on the same clips, and UAR is over the emotions that a batch has. Intervals are over the batches.
+"""What recommended-adapted and self-training do to batches that are small or unevenly mixed, leaving one corpus out.
+Each of five seeds draws four batches of each kind from each target, and a method hears only that batch. The changes are
+against recommended on the same clips, and UAR is over the emotions that a batch has. Intervals are over the batches.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
@@ -18,7 +18,9 @@ from sercomp.features.featureset import FeatureSet
 from sercomp.features.load import load_features
 from sercomp.methods.registry import make_method
 from sercomp.studies._runs import fitted_on, leaving_one_out
+from sercomp.studies.recipes import ADAPTED, EVEN
 
+SINGLE_EMOTION = {f"all {name}": tuple(70 * (other == name) for other in FOUR_EMOTIONS) for name in FOUR_EMOTIONS}
 #: A number of random clips, or the numbers of angry, happy, neutral and sad ones. A target gives at most what it has.
 BATCHES: Mapping[str, int | tuple[int, ...]] = {
     "20 clips": 20,
@@ -27,7 +29,7 @@ BATCHES: Mapping[str, int | tuple[int, ...]] = {
     "half neutral": (20, 20, 60, 20),
     "80% neutral": (6, 6, 76, 7),
     **{f"none {name}": tuple(50 * (other != name) for other in FOUR_EMOTIONS) for name in FOUR_EMOTIONS},
-    "all neutral": (0, 0, 70, 0),
+    **SINGLE_EMOTION,
     "none neutral, large": (200, 200, 0, 200),
     "none sad, large": (200, 200, 200, 0),
 }
@@ -41,16 +43,16 @@ def draw_batch(target: FeatureSet, sizes: int | tuple[int, ...], rng: np.random.
     return target.take(np.concatenate([rng.permutation(rows)[:n] for rows, n in zip(pools, sizes, strict=True)]))
 
 
-def _changes(sources: FeatureSet, target: FeatureSet, seed: int, draws: int, checks: tuple[bool, ...]) -> pd.DataFrame:
-    model, rng, rows = fitted_on(sources, make_method("recommended-adapted"), seed), np.random.default_rng(seed), []
+def _changes(sources: FeatureSet, target: FeatureSet, seed: int, draws: int, methods: tuple[str, ...]) -> pd.DataFrame:
+    models = {method: fitted_on(sources, make_method(method), seed) for method in methods}
+    rng, rows = np.random.default_rng(seed), []
     for name, sizes in BATCHES.items():
         for batch in (draw_batch(target, sizes, rng) for _ in range(draws)):
-            before = model.unadapted_.predict(batch.X)
-            for checked in checks:
-                after = model.set_params(check_mix=checked).adapt(batch.X).predict(batch.X)
+            for method, model in models.items():
+                before, after = model.unadapted_.predict(batch.X), model.adapt(batch.X).predict(batch.X)
                 row = {
                     "batch": name,
-                    "method": "recommended-adapted" if checked else "no check of the mix",
+                    "method": method,
                     "declined": bool(model.note_),
                     "difference": uar(batch.y, after) - uar(batch.y, before),
                     "accuracy_change": np.mean(after == batch.y) - np.mean(before == batch.y),
@@ -59,10 +61,10 @@ def _changes(sources: FeatureSet, target: FeatureSet, seed: int, draws: int, che
     return pd.DataFrame(rows).assign(target=target.corpora[0], access="unlabelled", baseline="recommended")
 
 
-def batch_changes(transfers: Transfers, draws: int = 4, checks: tuple[bool, ...] = (True,)) -> pd.DataFrame:
+def batch_changes(transfers: Transfers, draws: int = 4, methods: tuple[str, ...] = (ADAPTED,)) -> pd.DataFrame:
     """A row for each target and kind of batch, and for the mean over targets."""
     seeds = range(FEWEST_SEEDS)
-    jobs = (joblib.delayed(_changes)(*transfer, seed, draws, checks) for transfer in transfers for seed in seeds)
+    jobs = (joblib.delayed(_changes)(*transfer, seed, draws, methods) for transfer in transfers for seed in seeds)
     batches = pd.concat(joblib.Parallel(-1)(jobs))
     keys = ["target", "batch", "method", "access", "baseline"]
     grouped = pd.concat([batches, batches.assign(target=MEAN)]).groupby(keys, sort=False)
@@ -72,4 +74,4 @@ def batch_changes(transfers: Transfers, draws: int = 4, checks: tuple[bool, ...]
 
 
 def run() -> Iterator[tuple[str, pd.DataFrame]]:
-    yield "adapting", batch_changes(leaving_one_out(load_features([*ACTED, "urdu"])), checks=(True, False))
+    yield "adapting", batch_changes(leaving_one_out(load_features([*ACTED, "urdu"])), methods=(ADAPTED, EVEN))

@@ -1,10 +1,11 @@
 """Leave one corpus out, training on all source clips and testing on the benchmark clips, with five seeds: the two
-recommended recipes, each with one change at a time. An adapting method hears only the clips that it is tested on.
+recommended recipes, each with one change at a time. An adapting method hears only the clips that it is tested on,
+and chooses its settings anew for each seed from that target's sources; its ablations keep those settings.
 Late fusion adds the scores of a second self-tuning SVM, trained on eGeMAPS features of the sources' benchmark clips.
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any
 
 import joblib
@@ -25,13 +26,14 @@ from sercomp.features.featureset import FeatureSet
 from sercomp.features.load import is_benchmark, load_features
 from sercomp.features.pack import DEFAULT_LAYER, PACKED_LAYERS
 from sercomp.methods.nuisance import NuisanceProjection
+from sercomp.methods.recommended import SelfTrainedSVM
 from sercomp.methods.registry import make_method
 from sercomp.methods.self_training import self_train
 from sercomp.methods.svm import LeastSquaresSVM
 from sercomp.studies._degraded import augmentation_shifts, with_augmented_copies
 from sercomp.studies._runs import fitted_on, for_each_seed, leads, leaving_one_out, run_table, scores
 
-PLAIN, ADAPTED, UNCHECKED = "recommended", "recommended-adapted", "no check of the mix"
+PLAIN, ADAPTED, EVEN = "recommended", "recommended-adapted", "self-training"
 FUSION_WEIGHTS = (0.0, 0.1, 0.2, 0.3, 0.5, 0.7, 1.0)
 #: The test speakers of the best published EmoDB figure that we found.
 PUBLISHED_SPEAKERS = ("12", "14", "15", "16")
@@ -75,31 +77,44 @@ def _fixed_runs(layers: FeatureSet, tested: FeatureSet) -> pd.DataFrame:
     )
 
 
-def _seeded_runs(sources: FeatureSet, target: FeatureSet, shifts: FeatureSet, seed: int) -> pd.DataFrame:
+def _ablations(model: SelfTrainedSVM, X: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
+    """The adapted model's answers with one part changed. Where it declined, so do they."""
+    changes: dict[str, tuple[dict[str, Any], dict[str, bool]]] = {
+        "one round": ({"rounds": 1}, {}),
+        "own guess not left out": ({}, {"leave_out": False}),
+        "no anchor": ({"anchor": 0}, {}),
+        "shares held even": ({}, {"free_shares": False}),
+        "guesses not balanced": ({"balance": 0}, {}),
+        "guesses fully balanced": ({"balance": 1}, {}),
+    }
+    adapter = model.adapter_
+    for name, (settings, parts) in changes.items():
+        if model.note_ or adapter.plan is None:
+            yield name, model.predict(X)
+        else:
+            head = self_train(adapter.sources, X, replace(adapter.plan.settings, **settings), **parts)
+            yield name, model.classes_[head.scores(X).argmax(axis=1)]
+
+
+def _seeded_runs(
+    sources: FeatureSet, target: FeatureSet, shifts: FeatureSet, seed: int
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The predictions, and the settings that the rehearsals chose."""
     svm = make_method(PLAIN)
     kernel = make_pipeline(StandardScaler(), Nystroem(gamma=0.5 / sources.X.shape[1], n_components=1000), svm)
     unadapted = {
         "Gaussian kernel": fitted_on(sources, kernel, seed),
         "recommended-augmented": fitted_on(with_augmented_copies(sources, shifts, seed), svm, seed),
     }
-    zscored, adapted = (fit_method(make_method(name), sources, seed, target.X) for name in ("corpus-zscore", ADAPTED))
-    answers = {ADAPTED: adapted.predict(target.X), "z-scoring only": zscored.predict(target.X)}
-    adapter = adapted.adapter_
-    changes: dict[str, dict[str, Any]] = {
-        UNCHECKED: {},
-        "one round": {"rounds": 1},
-        "own guess not left out": {"leave_out": False},
-        "no anchor": {"anchor": 0},
-        "shares held even": {"free_shares": False},
-        "guesses not balanced": {"balance": 0},
-        "guesses fully balanced": {"balance": 1},
-    }
-    for name, change in changes.items():
-        head = self_train(adapter.covariance, adapter.cross, adapter.judge, target.X, adapter.penalty, **change)
-        answers[name] = adapted.classes_[head.scores(target.X).argmax(axis=1)]
+    names = {ADAPTED: ADAPTED, EVEN: EVEN, "z-scoring only": "corpus-zscore"}
+    adapted = {shown: fit_method(make_method(name), sources, seed, target.X) for shown, name in names.items()}
     tables = [run_table(target, model.predict(target.X), name, "none") for name, model in unadapted.items()]
-    tables += [run_table(target, said, name, "unlabelled") for name, said in answers.items()]
-    return pd.concat(tables).assign(seed=seed)
+    tables += [run_table(target, model.predict(target.X), name, "unlabelled") for name, model in adapted.items()]
+    tables += [run_table(target, said, name, "unlabelled") for name, said in _ablations(adapted[ADAPTED], target.X)]
+    cell = {"target": target.corpora[0], "access": "unlabelled", "seed": seed}
+    plans = {name: adapted[name].adapter_.plan for name in (ADAPTED, EVEN)}
+    chosen = [{**cell, "method": name, **asdict(plan.settings)} for name, plan in plans.items() if plan]
+    return pd.concat(tables).assign(seed=seed), pd.DataFrame(chosen)
 
 
 def _fusion_runs(sources: FeatureSet, target: FeatureSet, prosody: FeatureSet) -> Iterator[pd.DataFrame]:
@@ -126,13 +141,14 @@ def run() -> Iterator[tuple[str, pd.DataFrame]]:
         for sources, target in leaving_one_out(load_features(names, EncoderChoice(layers=PACKED_LAYERS)))
     ]
     middles = [(_middle(sources), _middle(target)) for sources, target in transfers]
-    jobs = [joblib.delayed(_fixed_runs)(*transfer) for transfer in transfers]
-    jobs += [joblib.delayed(_seeded_runs)(*both, shifts, seed) for both in middles for seed in range(FEWEST_SEEDS)]
-    predictions = pd.concat(joblib.Parallel(-1)(jobs))
+    fixed = joblib.Parallel(-1)(joblib.delayed(_fixed_runs)(*transfer) for transfer in transfers)
+    jobs = (joblib.delayed(_seeded_runs)(*both, shifts, seed) for both in middles for seed in range(FEWEST_SEEDS))
+    seeded, settings = zip(*joblib.Parallel(-1)(jobs), strict=True)
+    predictions = pd.concat([*fixed, *seeded])
     yield "recipes", scores(predictions)
-    # The ablations skip the check of the mix, so they are paired with the recipe that skips it too.
-    access = predictions.groupby("method", sort=False)["access"].first().drop([PLAIN, ADAPTED, UNCHECKED])
-    pairs = [(ADAPTED, PLAIN), (ADAPTED, UNCHECKED), *access.map({"none": PLAIN, "unlabelled": UNCHECKED}).items()]
+    yield "recipes-settings", pd.concat(settings)
+    access = predictions.groupby("method", sort=False)["access"].first().drop([PLAIN, ADAPTED])
+    pairs = [(ADAPTED, PLAIN), *access.map({"none": PLAIN, "unlabelled": ADAPTED}).items()]
     yield "recipes-paired", leads(predictions, pairs)
     is_published = (predictions["target"] == "emodb") & predictions["speaker"].isin(PUBLISHED_SPEAKERS)
     yield "recipes-emodb-speakers", scores(predictions[is_published & predictions["method"].isin([PLAIN, ADAPTED])])

@@ -1,70 +1,13 @@
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import numpy as np
 import pytest
-from scipy.stats import zscore
-from sklearn.linear_model import Ridge
 
 from sercomp.evaluation.metrics import uar
 from sercomp.evaluation.protocol import evaluate
 from sercomp.features.load import load_features
-from sercomp.methods.class_mix import MixTest
-from sercomp.methods.head import Head
 from sercomp.methods.nuisance import NuisanceProjection
 from sercomp.methods.recommended import SelfTrainedSVM
-from sercomp.methods.self_training import balanced_guesses, self_train
-
-
-def test_self_training_matches_refitting_ridge_without_each_clip():
-    rng = np.random.default_rng(0)
-    codes = np.arange(60) % 3
-    source, Y = zscore(rng.normal(size=(60, 5)) + np.eye(3, 5)[codes]), 2 * (np.eye(3)[codes] - 1 / 3)
-    target = 3 * rng.normal(size=(20, 5)) + 7
-    Z, weights = zscore(target), np.repeat([0.5 / 60, 0.5 / 20], [60, 20])
-
-    def refit(labels, without=-1):
-        kept = weights * (np.arange(80) != (60 + without if without >= 0 else -1))
-        return Ridge(0.7, fit_intercept=False).fit(np.vstack([source, Z]), np.vstack([Y, labels]), kept).predict(Z)
-
-    unadapted = Head(rng.normal(size=(5, 3)) / 10, rng.normal(size=3))
-
-    def anchored(scores):
-        return 0.7 * scores + 0.3 * unadapted.scores(target)
-
-    def labels_and_intercepts(scores):
-        signs = 2 * balanced_guesses(anchored(scores), 0.6) - 1
-        return signs - signs.mean(axis=0), signs.mean(axis=0) - signs.mean()
-
-    first, offsets = labels_and_intercepts(Ridge(0.7 * 60, fit_intercept=False).fit(source, Y).predict(Z))
-    second, offsets = labels_and_intercepts(np.array([refit(first, row)[row] for row in range(20)]) + offsets)
-    moments = source.T @ source / 60, source.T @ Y / 60
-    head = self_train(*moments, unadapted, target, 0.7, rounds=2, balance=0.6, anchor=0.3)
-    np.testing.assert_allclose(head.scores(target), anchored(refit(second) + offsets), atol=1e-8)
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_balancing_evens_the_shares_by_degrees(seed):
-    scores = np.random.default_rng(seed).normal([1, 0, 0, -1], size=(200, 4))
-    guesses = [balanced_guesses(scores, balance) for balance in (0, 0.75, 1)]
-    np.testing.assert_allclose(np.sum(guesses, axis=2), 1)
-    plain, partly, fully = (np.ptp(table.mean(axis=0)) for table in guesses)
-    assert plain - 0.1 > partly > 0.02 > fully
-
-
-def test_the_mix_test_tells_a_shift_from_an_uneven_mix():
-    rng = np.random.default_rng(0)
-
-    def corpus(shares):
-        codes = rng.choice(4, 200, p=shares)
-        return 3 * np.eye(4)[codes] + rng.normal(size=(200, 4)) + rng.normal(size=4), codes
-
-    test = MixTest.of([corpus([0.25] * 4) for _ in range(5)])
-    mixes = ([0.25] * 4, [0.8, 0.1, 0.05, 0.05], [0, 1 / 3, 1 / 3, 1 / 3])
-    even, skewed, lacking = (np.mean([test.p_value(corpus(mix)[0]) < 0.05 for _ in range(10)]) for mix in mixes)
-    assert even <= 0.1
-    assert skewed == lacking == 1
-    assert min(test.one_cluster_odds(corpus(mix)[0]) for mix in np.eye(4)) > 1
-    assert test.one_cluster_odds(corpus(mixes[0])[0]) < 0.05
 
 
 @pytest.fixture(scope="module")
@@ -82,7 +25,13 @@ def test_adapting_helps_on_a_shifted_corpus_whatever_its_order(english):
 
 
 @pytest.mark.parametrize(
-    ("counts", "reason"), [((5, 5, 5, 5), "50 different"), ((6, 6, 76, 7), "evenly"), ((50, 50, 50, 0), "evenly")]
+    ("counts", "reason"),
+    [
+        ((5, 5, 5, 5), "50 different"),
+        ((6, 6, 76, 7), "evenly"),
+        ((50, 50, 50, 0), "evenly"),
+        ((0, 0, 0, 60), "not adapted"),
+    ],
 )
 def test_it_declines_unsafe_batches_and_answers_as_recommended(english, counts, reason):
     emodb = load_features("emodb")
@@ -91,14 +40,37 @@ def test_it_declines_unsafe_batches_and_answers_as_recommended(english, counts, 
     np.testing.assert_array_equal(english.predict(X), english.unadapted_.predict(X))
 
 
-@pytest.mark.parametrize("absent", ["neutral", "sad"])
-def test_a_missing_class_that_overlaps_another_does_no_harm(absent):
+def test_a_missing_class_that_overlaps_another_does_no_harm():
     """The test of the mix cannot see this, so self-training itself must let the class empty."""
     sources, cremad = load_features(["emodb", "ravdess", "tess", "nemo"]), load_features("cremad", benchmark_only=True)
     model = SelfTrainedSVM().fit(sources.X, sources.y, sources.column("corpus"), sources.column("person"))
-    lacking = cremad.take(cremad.y != absent)
-    assert not model.adapt(lacking.X).note_
-    assert uar(lacking.y, model.predict(lacking.X)) > uar(lacking.y, model.unadapted_.predict(lacking.X)) - 0.02
+    for lacking in (cremad.take(cremad.y != absent) for absent in ("neutral", "sad")):
+        assert not model.adapt(lacking.X).note_
+        assert uar(lacking.y, model.predict(lacking.X)) > uar(lacking.y, model.unadapted_.predict(lacking.X)) - 0.02
+
+
+def test_the_target_has_no_say_in_the_plan(english):
+    sources, nemo = (load_features(names, benchmark_only=True) for names in (["ravdess", "cremad", "tess"], "nemo"))
+    hearing = SelfTrainedSVM().fit(sources.X, sources.y, sources.column("corpus"), sources.column("person"), nemo.X)
+    np.testing.assert_equal(asdict(hearing.adapter_.plan), asdict(english.adapter_.plan))
+
+
+def test_assuming_an_even_mix_skips_the_check_and_gains_more(english):
+    sources, nemo = (load_features(names, benchmark_only=True) for names in (["ravdess", "cremad", "tess"], "nemo"))
+    bold = SelfTrainedSVM(assume_even=True).fit(sources.X, sources.y, sources.column("corpus"), X_target=nemo.X)
+    assert uar(nemo.y, bold.predict(nemo.X)) > uar(nemo.y, english.adapt(nemo.X).predict(nemo.X))
+    angry = load_features("emodb").where(emotion="angry").X
+    assert english.adapt(angry).note_
+    assert not bold.adapt(angry).note_
+
+
+@pytest.mark.parametrize("assume_even", [False, True])
+def test_sources_that_allow_no_rehearsal_decline(assume_even):
+    tess, emodb = load_features("tess"), load_features("emodb")
+    one_voice = tess.where(speaker=tess.column("speaker")[0])
+    model = SelfTrainedSVM(assume_even).fit(one_voice.X, one_voice.y, None, one_voice.column("person"), emodb.X)
+    assert "no rehearsal" in model.note_
+    np.testing.assert_array_equal(model.predict(emodb.X), model.unadapted_.predict(emodb.X))
 
 
 def test_the_targets_labels_change_nothing_and_a_refusal_is_reported():

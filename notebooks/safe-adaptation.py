@@ -1,0 +1,210 @@
+# ---
+# jupyter:
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # Adapting safely
+#
+# **How do you tune a method for a corpus whose labels you may not see?**
+#
+# [Self-training](what-works.ipynb) has six settings, and its bolder ones can do real harm. It is tempting to try them on the targets and keep what scores best. But then the
+# targets are no longer unseen, and the score promises nothing about yours. This chapter shows how `recommended-adapted` chooses its settings, and its limits for declining, from the
+# sources alone. Then it tries to break the result.
+#
+# ```{admonition} You will learn
+# :class: tip
+# - why an uneven mix of emotions defeats adaptation, and how to detect one without labels;
+# - to rehearse on the sources, with troubles that they do not have;
+# - to put a price on safety.
+# ```
+
+# %% tags=["parameters"]
+profile = "quick"
+sources = ["ravdess", "cremad", "tess"]
+target = "nemo"
+
+# %% tags=["hide-input"]
+import numpy as np
+import pandas as pd
+from sklearn.model_selection import ParameterGrid
+
+import sercomp
+from sercomp.book.page import begin, lead, percent, points, row, say, show, signed
+from sercomp.book.records import recorded
+from sercomp.evaluation.metrics import uar
+from sercomp.evaluation.results import MEAN
+from sercomp.methods.adaptation_plan import SEARCHED, BatchRehearsal, fair_gain, worst_loss
+from sercomp.methods.blas import one_thread
+from sercomp.methods.mock_batches import MIXES, mock_batches
+from sercomp.methods.mock_targets import Sources
+from sercomp.methods.self_training import Settings
+from sercomp.report.figures import plot_intervals
+from sercomp.report.self_training import plot_gain_and_risk
+from sercomp.studies.adapting import SINGLE_EMOTION, draw_batch
+from sercomp.studies.recipes import ADAPTED, EVEN
+
+_ = begin(profile)
+
+# %% [markdown]
+# ## A shift, or a missing emotion?
+#
+# Z-scoring and boosting both assume that the emotions are about equally common. Give them a day of angry telephone calls, and they will find joy in it.
+
+# %%
+training, clips = sercomp.load_features(sources), sercomp.load_features(target, benchmark_only=True)
+labelled = training.X, training.y, training.column("corpus"), training.column("person")
+bold, careful = (sercomp.SelfTrainedSVM(assume_even).fit(*labelled) for assume_even in (True, False))
+
+angry = sercomp.load_features("emodb").where(emotion="angry").X
+models = {"not adapted": bold.unadapted_, EVEN: bold.adapt(angry), ADAPTED: careful.adapt(angry)}
+for name, model in models.items():
+    print(f"{name}: {np.sum(model.predict(angry) == 'angry')} of {len(angry)} called angry")
+print(careful.note_)
+
+# %% [markdown]
+# Lopsided answers from the plain classifier are no warning, because a shift causes those too. But a shift moves all four clusters of scores together, while an uneven mix
+# empties some. So the *gate* fits the plain scores as Gaussians with an unknown shift, three times: with equal shares, with free ones, and as a single cluster. If free shares
+# fit much better, or one cluster nearly as well, it declines and says why.
+#
+# The gate has a blind spot. Where two emotions overlap, as CREMA-D's neutral and sad do, the lack of one looks just like a small shift. So self-training must survive being wrong.
+# With free intercepts, a class that wins few clips loses more, until it is nearly empty. And the *anchor* keeps a share $\alpha$ of the plain scores. Of $k$ classes, an absent
+# one moves the mean score by only about $s / (k - 1)$, where $s$ is the scores' spread. A larger mean $m$ is surely a shift, which the anchor would preserve, so it fades:
+#
+# $$
+# \alpha = \text{anchor} \cdot \min\left(1,\ \frac{s}{(k - 1)\, \lVert m \rVert}\right).
+# $$
+#
+# ## The rehearsal
+#
+# How strong an anchor, and how strict a gate? Each source can play the target, as it does for the penalty. But the next corpus may be harder than any that we have: of six corpora,
+# one is always the hardest, and its five sources cannot show it. So each source also plays in three *guises*. Muted, its emotions lie half as far apart. Blurred, only one
+# pair does. Both lose their shift, so that adapting has nothing to repair and everything to lose. Tilted, all its clips move towards one emotion.
+#
+# ```{admonition} Algorithm: choosing a plan
+# :class: note
+# 1. Leave out each source in turn, and draw 720 batches in all, of 50 to 200 clips, in every guise. A fifth are fair samples. In the others, one emotion is absent, or has half,
+#    80% or all of the batch.
+# 2. Set the gate so that one fair sample in ten looks too uneven, and at most one single emotion in ten looks like several.
+# 3. Adapt to the batches that pass, and score each against the plain recipe. A declined batch gains 0.
+# 4. Group the batches by mix, guise and source, and again by mix, guise and emotion. The *risk* is the mean loss in the worst group.
+# 5. Search the settings for the most gain on fair samples, less the risk: balance and anchor together, then the others one at a time.
+# ```
+#
+# That is thousands of adaptations, but each is a small linear system, and `fit` does them all in seconds. Here is the first part of the search.
+
+# %%
+rng = np.random.default_rng(0)
+with one_thread():
+    mock_targets = Sources(*labelled, careful.unadapted_.penalty_).mock_targets(rng)
+    rehearsal = BatchRehearsal(mock_targets, mock_batches(mock_targets, list(MIXES), rng))
+    tried = [(change, rehearsal.outcomes(Settings(**change))) for change in ParameterGrid(SEARCHED[0])]
+grid = pd.DataFrame({**change, "gain": fair_gain(batches), "risk": worst_loss(batches)} for change, batches in tried)
+
+# %% tags=["remove-input"]
+best = grid.loc[(grid["gain"] - grid["risk"]).idxmax()]
+show(
+    plot_gain_and_risk(grid, best),
+    f"Live, on the sources alone. Each line is one anchor, with the balance growing from 0 (hollow) to 1. The ring marks the choice: balance {best['balance']:g} and anchor {best['anchor']:g}. "
+    "Nothing lies above its dashed line, along which gain less risk is the same.",
+    "Gain on fair samples against the loss in the worst group, for twenty settings. Stronger anchors lie further left, at less risk.",
+)
+chosen = recorded("recipes-settings").query("method == @ADAPTED")
+say(f"""
+    Many settings come out nearly equal, so the choice depends on the sources and the seed. The {len(chosen)} recorded fits, five for each target, chose
+    {len(chosen[list(vars(Settings()))].drop_duplicates())} different plans, with anchors from {chosen["anchor"].min():g} to {chosen["anchor"].max():g}. The recorded intervals include that variation.
+    `self-training` runs the same search on fair samples alone, with no gate and no regard for risk.
+""")
+
+# %% [markdown]
+# ## Does it hold on real targets?
+#
+# Now we draw awkward batches from each real target. The plan was made before the method heard any of them.
+
+# %% tags=["remove-input"]
+batches = recorded("adapting")
+mixed = batches[~batches["batch"].isin(SINGLE_EMOTION)]
+axes = plot_intervals(mixed.query("target == @MEAN"), "difference", x="batch")
+axes.set_xticks(axes.get_xticks(), axes.get_xticklabels(), rotation=35, ha="right", rotation_mode="anchor")
+show(
+    axes,
+    "Recorded, averaged over six targets; lines are 95% intervals over batches. Caution costs points on fair samples, and saves some on uneven ones.",
+    "The change in UAR from adapting, for eleven kinds of batch, with the careful and the bold recipe. The careful one never falls below zero.",
+)
+
+
+def harm(table, method=ADAPTED):
+    """How many pairs of a target and a kind of batch lose over two points."""
+    pairs = table.query("target != @MEAN and method == @method")["difference"]
+    return f"{(pairs < -0.02).sum()} of {len(pairs)} (the worst change is {signed(pairs.min())})"
+
+
+elsewhere = recorded("adapting-elsewhere").assign(method=ADAPTED)
+unseen_single, single = (table[table["batch"].isin(SINGLE_EMOTION)] for table in (elsewhere, batches))
+say(f"""
+    Averages can hide harm, so take each target with each kind of batch, and count the pairs that lose more than two points. For `recommended-adapted` that is {harm(mixed)}, and for
+    `self-training` {harm(mixed, EVEN)}. We repeated the test on Whisper-medium and from each single source, neither of which had a part in the design:
+    {harm(elsewhere[~elsewhere["batch"].isin(SINGLE_EMOTION)])}.
+
+    A batch of one emotion is the hardest case. There `self-training` is ruinous: {harm(single, EVEN)}. The gate stops most such batches, but not all: {harm(single)}, and
+    in the repeat {harm(unseen_single)}. It is fooled when one emotion's clips scatter over several clusters, as RAVDESS's sad ones do.
+""")
+
+# %% [markdown]
+# ## Limits
+
+# %% tags=["remove-input"]
+say(f"""
+    These are means over batches, and no guarantee: among the mixed batches of the six targets, one lost {points(mixed.query("method == @ADAPTED")["worst"].min())}. The gate also declines
+    {percent(row(batches, target=MEAN, method=ADAPTED, batch="60 clips")["declined"])} of fair samples of 60 clips. With one source, halves of its speakers stand in for corpora, and they differ
+    much less than corpora do.
+
+    Every setting comes from the sources, but the procedure is ours, and we knew these six corpora when we wrote it. We added the blurred guise and the fading anchor because CREMA-D is
+    hard, and we scored four versions of the procedure on the targets. We kept the last for its safety; two earlier ones had a higher mean. So read the first count above as optimistic,
+    and the repeat as the fairer test.
+""")
+
+# %% [markdown]
+# ## Exercises
+#
+# **1.** The blurred and muted guises are invented troubles. Score the rehearsal on the undisguised batches only. Which anchor wins then?
+#
+# ```{admonition} Solution
+# :class: dropdown
+# Compare the result with the ring in the figure. Real sources show less risk and more gain, so they usually ask for a bolder plan: one that suits corpora no harder than they are.
+# ```
+
+# %% tags=["hide-cell", "solution"]
+real = [(change, batches[batches["guise"] == "itself"]) for change, batches in tried]
+max(real, key=lambda trial: fair_gain(trial[1]) - worst_loss(trial[1]))[0]
+
+# %% [markdown]
+# **2.** Make one emotion rarer and rarer in the target. When does the gate close, and what does each recipe score by then?
+#
+# ```{admonition} Solution
+# :class: dropdown
+# The gate needs a clear shortage before it closes, so the anchor carries the cases in between. On a strongly shifted target, removing the shift can pay even when an emotion is
+# missing, and declining then gives up a gain.
+# ```
+
+# %% tags=["hide-cell", "solution"]
+table = {}
+for n_angry in (60, 30, 10, 0):
+    batch = draw_batch(clips, (n_angry, 60, 60, 60), np.random.default_rng(0))
+    models = {"not adapted": bold.unadapted_, EVEN: bold.adapt(batch.X), ADAPTED: careful.adapt(batch.X)}
+    table[n_angry] = {name: percent(uar(batch.y, model.predict(batch.X))) for name, model in models.items()}
+    table[n_angry]["declined"] = bool(careful.note_)
+pd.DataFrame(table).T.rename_axis("angry clips")
+
+# %% [markdown]
+# ## The answer
+
+# %% tags=["remove-input"]
+price = row(recorded("recipes-paired"), target=MEAN, method=EVEN)
+say(f"""
+    Let the sources play the target, give them worse troubles than they have, and charge each setting for its worst case. That leaves the target unseen, and it has a price: on our six even
+    corpora, the bold `self-training` is {lead(price)} against the careful recipe. Use it when you know how your corpus was made up, and `recommended-adapted` when you do not.
+""")

@@ -1,0 +1,43 @@
+"""Choosing the settings of self-training, beside the usual way to self-train on each rehearsed batch."""
+
+import numpy as np
+from scipy.stats import zscore
+from sklearn.linear_model import LogisticRegression
+from sklearn.semi_supervised import SelfTrainingClassifier
+
+from sercomp import SelfTrainedSVM, load_features
+from sercomp.features.pack import PACKED_CORPORA
+from sercomp.methods.adaptation_plan import BatchRehearsal
+from sercomp.methods.blas import one_thread
+from sercomp.methods.mock_batches import FAIR, mock_batches, stacked
+from sercomp.methods.mock_targets import Sources
+from sercomp.methods.self_training import Settings, self_train
+from tests.benchmarks._timing import fastest, timed
+
+
+def labelled(features):
+    return features.X, features.y, features.column("corpus"), features.column("person")
+
+
+@one_thread()
+def run():
+    pack, target = load_features(PACKED_CORPORA), load_features("nemo").X
+    for sources in (load_features("ravdess"), pack):
+        for assume_even in (True, False):
+            model = SelfTrainedSVM(assume_even)
+            seconds = fastest(lambda model=model, sources=sources: model.fit(*labelled(sources)))
+            print(f"Fitting on {len(sources)} clips, assume_even={assume_even}: {seconds:.1f} s")
+    print(f"Adapting to {len(target)} clips: {fastest(lambda: model.adapt(target)):.2f} s {model.note_}")
+
+    rng, sources = np.random.default_rng(0), Sources(*labelled(pack), 1.0)
+    targets = sources.mock_targets(rng)
+    batches = mock_batches(targets, [FAIR], rng)
+    rehearsal = BatchRehearsal(targets, batches, assume_even=True)
+    ours = timed(lambda: rehearsal.outcomes(Settings()))[0] / len(batches)
+    each = [(targets[source].others, X) for source, stack, _ in stacked(targets, batches) for X in stack]
+    singly = timed(lambda: [self_train(*batch, Settings()) for batch in each])[0] / len(each)
+    others, X = sources.corpus > 0, each[0][1]
+    pooled = np.vstack([zscore(pack.X[others]), zscore(X)]), np.append(sources.codes[others], [-1] * len(X))
+    usual = timed(lambda: SelfTrainingClassifier(LogisticRegression(C=0.001)).fit(*pooled))[0]
+    print(f"One rehearsed batch under new settings: {1000 * ours:.2f} ms")
+    print(f"  {singly / ours:.0f} times as fast as self_train, and {usual / ours:.0f} times SelfTrainingClassifier")
