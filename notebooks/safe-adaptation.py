@@ -55,15 +55,19 @@ _ = begin(profile)
 # Z-scoring and boosting both assume that the emotions are about equally common. Give them a day of angry telephone calls, and they will find joy in it.
 
 # %%
-training, clips = sercomp.load_features(sources), sercomp.load_features(target, benchmark_only=True)
-labelled = training.X, training.y, training.column("corpus"), training.column("person")
-bold, careful = (sercomp.SelfTrainedSVM(assume_even).fit(*labelled) for assume_even in (True, False))
+training = sercomp.load_features(sources)
+groups = training.column("corpus"), training.column("person")
+labelled = training.X, training.y, *groups
+bold = sercomp.SelfTrainedSVM(assume_even=True).fit(*labelled)
+careful = sercomp.SelfTrainedSVM().fit(*labelled)
+models = {"not adapted": bold.unadapted_, EVEN: bold, ADAPTED: careful}
 
 angry = sercomp.load_features("emodb").where(emotion="angry").X
-models = {"not adapted": bold.unadapted_, EVEN: bold.adapt(angry), ADAPTED: careful.adapt(angry)}
+bold.adapt(angry)
+careful.adapt(angry)
 for name, model in models.items():
-    print(f"{name}: {np.sum(model.predict(angry) == 'angry')} of {len(angry)} called angry")
-print(careful.note_)
+    n_right = np.sum(model.predict(angry) == "angry")
+    print(f"{name}: {n_right} of {len(angry)} called angry")
 
 # %% [markdown]
 # Lopsided answers from the plain classifier are no warning, because a shift causes those too. But a shift moves all four clusters of scores together, while an uneven mix
@@ -97,12 +101,16 @@ print(careful.note_)
 # That is thousands of adaptations, but each is a small linear system, and `fit` does them all in seconds. Here is the first part of the search.
 
 # %%
-rng = np.random.default_rng(0)
+rng, penalty = np.random.default_rng(0), careful.unadapted_.penalty_
 with one_thread():
-    mock_targets = Sources(*labelled, careful.unadapted_.penalty_).mock_targets(rng)
-    rehearsal = BatchRehearsal(mock_targets, mock_batches(mock_targets, list(MIXES), rng))
-    tried = [(change, rehearsal.outcomes(Settings(**change))) for change in ParameterGrid(SEARCHED[0])]
-grid = pd.DataFrame({**change, "gain": fair_gain(batches), "risk": worst_loss(batches)} for change, batches in tried)
+    left_out = Sources(*labelled, penalty).mock_targets(rng)
+    drawn = mock_batches(left_out, list(MIXES), rng)
+    rehearsal = BatchRehearsal(left_out, drawn)
+    grid = pd.DataFrame(ParameterGrid(SEARCHED[0]))
+    tried = [Settings(**pair) for pair in grid.to_dict("records")]
+    outcomes = [rehearsal.outcomes(settings) for settings in tried]
+grid["gain"] = [fair_gain(outcome) for outcome in outcomes]
+grid["risk"] = [worst_loss(outcome) for outcome in outcomes]
 
 # %% tags=["remove-input"]
 best = grid.loc[(grid["gain"] - grid["risk"]).idxmax()]
@@ -110,7 +118,7 @@ show(
     plot_gain_and_risk(grid, best),
     f"Live, on the sources alone. Each line is one anchor, with the balance growing from 0 (hollow) to 1. The ring marks the choice: balance {best['balance']:g} and anchor {best['anchor']:g}. "
     "Nothing lies above its dashed line, along which gain less risk is the same.",
-    "Gain on fair samples against the loss in the worst group, for twenty settings. Stronger anchors lie further left, at less risk.",
+    "Gain on fair samples against the loss in the worst group, for twenty settings. The middle balances with stronger anchors have the least risk.",
 )
 chosen = recorded("recipes-settings").query("method == @ADAPTED")
 say(f"""
@@ -132,7 +140,7 @@ axes.set_xticks(axes.get_xticks(), axes.get_xticklabels(), rotation=35, ha="righ
 show(
     axes,
     "Recorded, averaged over six targets; lines are 95% intervals over batches. Caution costs points on fair samples, and saves some on uneven ones.",
-    "The change in UAR from adapting, for eleven kinds of batch, with the careful and the bold recipe. The careful one never falls below zero.",
+    "The change in UAR from adapting, for eleven kinds of batch, with the careful and the bold recipe. The careful one stays at or above zero.",
 )
 
 
@@ -146,7 +154,7 @@ elsewhere = recorded("adapting-elsewhere").assign(method=ADAPTED)
 unseen_single, single = (table[table["batch"].isin(SINGLE_EMOTION)] for table in (elsewhere, batches))
 say(f"""
     Averages can hide harm, so take each target with each kind of batch, and count the pairs that lose more than two points. For `recommended-adapted` that is {harm(mixed)}, and for
-    `self-training` {harm(mixed, EVEN)}. We repeated the test on Whisper-medium and from each single source, neither of which had a part in the design:
+    `self-training` {harm(mixed, EVEN)}. We repeated the test on Whisper-medium and from each single source, settings that we did not develop it on:
     {harm(elsewhere[~elsewhere["batch"].isin(SINGLE_EMOTION)])}.
 
     A batch of one emotion is the hardest case. There `self-training` is ruinous: {harm(single, EVEN)}. The gate stops most such batches, but not all: {harm(single)}, and
@@ -157,29 +165,30 @@ say(f"""
 # ## Limits
 
 # %% tags=["remove-input"]
+lone = elsewhere.query("target == @MEAN and batch == '200 clips' and setting.str.endswith('alone')")
 say(f"""
     These are means over batches, and no guarantee: among the mixed batches of the six targets, one lost {points(mixed.query("method == @ADAPTED")["worst"].min())}. The gate also declines
     {percent(row(batches, target=MEAN, method=ADAPTED, batch="60 clips")["declined"])} of fair samples of 60 clips. With one source, halves of its speakers stand in for corpora, and they differ
-    much less than corpora do.
+    much less than corpora do. It then declines {percent(lone["declined"].mean())} of fair samples of 200, so give it several sources.
 
     Every setting comes from the sources, but the procedure is ours, and we knew these six corpora when we wrote it. We added the blurred guise and the fading anchor because CREMA-D is
     hard, and we scored four versions of the procedure on the targets. We kept the last for its safety; two earlier ones had a higher mean. So read the first count above as optimistic,
-    and the repeat as the fairer test.
+    and the repeat as the fairer test. The repeat led to one rule: sources with under four speakers, such as TESS alone, always decline, because their gate let single emotions through.
 """)
 
 # %% [markdown]
 # ## Exercises
 #
-# **1.** The blurred and muted guises are invented troubles. Score the rehearsal on the undisguised batches only. Which anchor wins then?
+# **1.** The guises are invented troubles. How much of the risk would the rehearsal see without them? Hold the balance at 0.75, and compare the anchors.
 #
 # ```{admonition} Solution
 # :class: dropdown
-# Compare the result with the ring in the figure. Real sources show less risk and more gain, so they usually ask for a bolder plan: one that suits corpora no harder than they are.
+# The undisguised sources show only part of the risk, and the gap is widest where the anchor is weak. A plan that is safe for them alone suits only corpora that are no harder.
 # ```
 
 # %% tags=["hide-cell", "solution"]
-real = [(change, batches[batches["guise"] == "itself"]) for change, batches in tried]
-max(real, key=lambda trial: fair_gain(trial[1]) - worst_loss(trial[1]))[0]
+grid["undisguised"] = [worst_loss(outcome.query("guise == 'itself'")) for outcome in outcomes]
+(100 * grid.query("balance == 0.75").set_index("anchor")[["risk", "undisguised"]]).round(1)
 
 # %% [markdown]
 # **2.** Make one emotion rarer and rarer in the target. When does the gate close, and what does each recipe score by then?
@@ -191,10 +200,11 @@ max(real, key=lambda trial: fair_gain(trial[1]) - worst_loss(trial[1]))[0]
 # ```
 
 # %% tags=["hide-cell", "solution"]
-table = {}
+clips, table = sercomp.load_features(target, benchmark_only=True), {}
 for n_angry in (60, 30, 10, 0):
     batch = draw_batch(clips, (n_angry, 60, 60, 60), np.random.default_rng(0))
-    models = {"not adapted": bold.unadapted_, EVEN: bold.adapt(batch.X), ADAPTED: careful.adapt(batch.X)}
+    bold.adapt(batch.X)
+    careful.adapt(batch.X)
     table[n_angry] = {name: percent(uar(batch.y, model.predict(batch.X))) for name, model in models.items()}
     table[n_angry]["declined"] = bool(careful.note_)
 pd.DataFrame(table).T.rename_axis("angry clips")
@@ -206,5 +216,5 @@ pd.DataFrame(table).T.rename_axis("angry clips")
 price = row(recorded("recipes-paired"), target=MEAN, method=EVEN)
 say(f"""
     Let the sources play the target, give them worse troubles than they have, and charge each setting for its worst case. That leaves the target unseen, and it has a price: on our six even
-    corpora, the bold `self-training` is {lead(price)} against the careful recipe. Use it when you know how your corpus was made up, and `recommended-adapted` when you do not.
+    corpora, the bold `self-training` is {lead(price)}. Use it when you know how your corpus was made up, and `recommended-adapted` when you do not.
 """)

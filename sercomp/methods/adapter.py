@@ -13,6 +13,9 @@ from sercomp.methods.mock_targets import Sources
 from sercomp.methods.self_training import self_train
 from sercomp.methods.source_summary import SourceSummary
 
+#: Rehearsed on lone voices, the gate takes the speakers of a single emotion for several emotions.
+FEWEST_SPEAKERS = 4
+
 
 @dataclass(frozen=True, eq=False)
 class Adapter:
@@ -29,6 +32,8 @@ class Adapter:
     @classmethod
     @one_thread()
     def of(cls, sources: Sources, assume_even: bool = False, seed: int | None = 0) -> "Adapter":
+        if not assume_even and sources.speaker is not None and len(set(sources.speaker)) < FEWEST_SPEAKERS:
+            return cls(sources.summary(), None)
         rng = np.random.default_rng(seed)
         return cls(sources.summary(), choose_plan(sources.mock_targets(rng), assume_even, rng))
 

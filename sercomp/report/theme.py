@@ -41,7 +41,7 @@ _COLOURS = {
     "incremental-svm": PURPLE,
     "recommended": GREEN,
     "recommended-adapted": RED,
-    "self-training": ORANGE,
+    "self-training": PURPLE,
     "recommended-augmented": PURPLE,
     "100,000 values": BLUE,
     "100,000 values, strict": GREEN,

@@ -1,7 +1,7 @@
 """The batches of the study adapting, in other settings: leaving one corpus out on layer 12 of Whisper-medium, and from
-each single acted source to every other corpus on Whisper-small. The rule that chooses the settings was fixed before it
-was scored in either. Each of five seeds draws four batches of each kind for the first, and two for the second.
-Intervals are over the batches.
+each single acted source to every other corpus on Whisper-small. The recipe was fixed before it was scored in either,
+except that it declines sources with under four speakers. Each of five seeds draws four batches of each kind for the
+first, and two for the second. Intervals are over the batches.
 """
 
 from collections.abc import Iterator

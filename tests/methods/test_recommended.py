@@ -64,11 +64,11 @@ def test_assuming_an_even_mix_skips_the_check_and_gains_more(english):
     assert not bold.adapt(angry).note_
 
 
-@pytest.mark.parametrize("assume_even", [False, True])
-def test_sources_that_allow_no_rehearsal_decline(assume_even):
+@pytest.mark.parametrize(("assume_even", "n_speakers"), [(False, 2), (True, 1)])
+def test_sources_with_too_few_speakers_decline(assume_even, n_speakers):
     tess, emodb = load_features("tess"), load_features("emodb")
-    one_voice = tess.where(speaker=tess.column("speaker")[0])
-    model = SelfTrainedSVM(assume_even).fit(one_voice.X, one_voice.y, None, one_voice.column("person"), emodb.X)
+    few = tess.where(speaker=list(np.unique(tess.column("speaker"))[:n_speakers]))
+    model = SelfTrainedSVM(assume_even).fit(few.X, few.y, None, few.column("person"), emodb.X)
     assert "no rehearsal" in model.note_
     np.testing.assert_array_equal(model.predict(emodb.X), model.unadapted_.predict(emodb.X))
 
