@@ -172,7 +172,7 @@ say(f"""
     much less than corpora do. It then declines {percent(lone["declined"].mean())} of fair samples of 200, so give it several sources.
 
     Every setting comes from the sources, but the procedure is ours, and we knew these six corpora when we wrote it. We added the blurred guise and the fading anchor because CREMA-D is
-    hard, and we scored four versions of the procedure on the targets. We kept the last for its safety; two earlier ones had a higher mean. So read the first count above as optimistic,
+    hard, we studied rehearsals among the five packed corpora, and we scored four versions of the procedure on the targets. We kept the last for its safety; two earlier ones had a higher mean. So read the first count above as optimistic,
     and the repeat as the fairer test. The repeat led to one rule: sources with under four speakers, such as TESS alone, always decline, because their gate let single emotions through.
 """)
 
@@ -183,7 +183,7 @@ say(f"""
 #
 # ```{admonition} Solution
 # :class: dropdown
-# The undisguised sources show only part of the risk, and the gap is widest where the anchor is weak. A plan that is safe for them alone suits only corpora that are no harder.
+# The undisguised sources can show only part of the risk. A plan that is safe for them alone suits only corpora that are no harder than they are.
 # ```
 
 # %% tags=["hide-cell", "solution"]

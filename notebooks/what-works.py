@@ -148,7 +148,7 @@ show(
         model.classes_,
     ),
     f"Live, on {clips.corpora[0]}. Each clip lies towards the corner of the emotion that it scores highest, and has the colour of its true emotion. UAR goes from {percent(before)} to {percent(after)}.",
-    "Two scatter plots of the target's clips by their class scores. After adapting, the four colours form four separate clusters.",
+    "Two scatter plots of the target's clips by their class scores. After adapting, the angry clips form a cluster of their own, and the other colours overlap less.",
 )
 both = scores[scores["method"].isin([PLAIN, "z-scoring only", ADAPTED, EVEN])]
 others = both[~both["target"].isin([MEAN, "tess", "urdu"])].groupby("method")["uar"].mean()

@@ -51,5 +51,6 @@ class BatchStack:
             kernel = target_share / len(identity) * self._solved(self._gram, self._along, penalty, source_share)
             rest = np.linalg.inv(identity + kernel)
             from_sources = source_share * self._solved(self._cross, self._cross_along, penalty, source_share) @ rest
-            self._hats[penalty, target_share] = identity - rest, from_sources
+            # Only the latest is kept, since together they would take hundreds of megabytes.
+            self._hats = {(penalty, target_share): (identity - rest, from_sources)}
         return self._hats[penalty, target_share]
