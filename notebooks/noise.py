@@ -122,7 +122,7 @@ say(f"""
 # %% tags=["remove-input"]
 show(
     plot_intervals(paired[paired["method"].isin([AUGMENTED, ADAPTED])], "difference", x="condition"),
-    "Recorded, with paired 95% intervals. Augmenting helps with the kinds of damage that it rehearsed. Adapting helps with every kind, but less than augmenting with the worst.",
+    "Recorded, with paired 95% intervals. Augmenting helps with the kinds of damage that it rehearsed. Adapting helps with every kind, also the one that augmenting did not rehearse.",
     "The lead of the augmented and the adapted recipe over the plain one, in each condition.",
 )
 say(f"""
@@ -133,8 +133,8 @@ say(f"""
 """)
 
 # %% [markdown]
-# One telephone or one room moves every clip in about the same direction, and a shift is what adapting removes. But it is cautious with batches
-# as small as these, and it declines when damage bunches the scores up as if some emotions were missing. Augmentation works in another way. Training on a copy $x + \delta$ of each clip adds about
+# One telephone or one room moves every clip in about the same direction, and a shift is what adapting removes. But it needs a batch of the damaged
+# clips, and it declines when damage bunches the scores up as if some emotions were missing. Augmentation works in another way. Training on a copy $x + \delta$ of each clip adds about
 # $(w^\top \delta)^2$ to the squared error, which is a penalty on exactly those weights that the damage would upset. The ordinary penalty, $\lambda \lVert w \rVert^2$, is the
 # special case in which $\delta$ is equally likely to point anywhere.
 #
