@@ -154,7 +154,7 @@ elsewhere = recorded("adapting-elsewhere").assign(method=ADAPTED)
 unseen_single, single = (table[table["batch"].isin(SINGLE_EMOTION)] for table in (elsewhere, batches))
 say(f"""
     Averages can hide harm, so take each target with each kind of batch, and count the pairs that lose more than two points. For `recommended-adapted` that is {harm(mixed)}, and for
-    `self-training` {harm(mixed, EVEN)}. We repeated the test on Whisper-medium and from each single source, settings that we did not develop it on:
+    `self-training` {harm(mixed, EVEN)}. We repeated the test on Whisper-medium and from each single source, where we had not scored it before:
     {harm(elsewhere[~elsewhere["batch"].isin(SINGLE_EMOTION)])}.
 
     A batch of one emotion is the hardest case. There `self-training` is ruinous: {harm(single, EVEN)}. The gate stops most such batches, but not all: {harm(single)}, and

@@ -151,6 +151,7 @@ show(
     "Two scatter plots of the target's clips by their class scores. After adapting, the angry clips form a cluster of their own, and the other colours overlap less.",
 )
 both = scores[scores["method"].isin([PLAIN, "z-scoring only", ADAPTED, EVEN])]
+complete = recorded("every-method").query("scenario == 'leave-one-out' and target == @MEAN").set_index("method")["uar"]
 others = both[~both["target"].isin([MEAN, "tess", "urdu"])].groupby("method")["uar"].mean()
 show(
     plot_intervals(both),
@@ -162,7 +163,8 @@ say(f"""
     Against the plain recipe it is {change(ADAPTED)}. Now take it apart. Z-scoring alone is {change("z-scoring only", ADAPTED)}: it earns most of the gain, but it cannot decline. A single round is
     {change("one round", ADAPTED)}, and dropping the boost {change("guesses not balanced", ADAPTED)}. Leaving each clip's own guess in is {change("own guess not left out", ADAPTED)}, so step 5 hardly matters
     under these cautious settings. Two parts *cost* points on these even corpora: it would reach {percent(mean_of("no anchor"))} with no anchor, and {percent(mean_of("shares held even"))} with fixed intercepts.
-    [The next chapter](safe-adaptation.ipynb) shows what they buy.
+    [The next chapter](safe-adaptation.ipynb) shows what they buy. Caution also lets a rival pass it: on the complete corpora [LMMD](dann.ipynb), which never declines, reaches {percent(complete["lmmd"])}
+    against {percent(complete[ADAPTED])}.
 
     Two of these gains are too good to expect elsewhere. TESS is two voices that hardly vary within an emotion. And in URDU [the speaker gives the label away](corpora.ipynb), so
     clustering voices helps there. On the other four corpora the mean goes from {percent(others[PLAIN])} to {percent(others[ADAPTED])}, or to {percent(others[EVEN])} assuming an even mix.
