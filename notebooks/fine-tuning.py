@@ -42,8 +42,9 @@ from sercomp.features.registry import open_encoder
 from sercomp.methods.plan import TrainingPlan
 from sercomp.report.figures import plot_intervals
 from sercomp.report.training import plot_movement, plot_spectrograms, plot_stopping_losses
-from sercomp.studies.fine_tuning import CROP_SECONDS, PLAN, SCORED_CLIPS
+from sercomp.studies.fine_tuning import CROP_SECONDS, PLAN
 from sercomp.studies.fine_tuning_longer import PLAN as LONGER_PLAN
+from sercomp.studies.fine_tuning_longer import SCORED_CLIPS
 from sercomp.tuning.rehearsal import practice_clips, rehearse
 
 _ = begin(profile)
@@ -153,8 +154,7 @@ say(f"""
     (`augmented-dann`). To fit {n_encoders} encoders onto two processor cores, everything is small: Whisper-tiny cut to its
     second layer, {PLAN.steps} steps of {PLAN.batch_size} crops of {CROP_SECONDS:g} s from the benchmark clips, and **one
     fine-tuning seed**. The learning rate, {PLAN.learning_rate:g}, was fixed beforehand. The SVM is trained and tested on
-    at most {SCORED_CLIPS} clips of each emotion in each corpus, so compare these scores with each other, and not with
-    those of other chapters.
+    the complete corpora.
 """)
 checks = history.dropna(subset="stopping_loss").reset_index(drop=True)
 kept = checks.loc[checks.groupby(["targets", "method"])["stopping_loss"].idxmin(), "step"]
@@ -221,7 +221,7 @@ say(f"Against all features, the paper's search is {by_scenario(selection_paired,
 longer, longer_paired = recorded("fine-tuning-longer"), recorded("fine-tuning-longer-paired").query("target == @MEAN")
 show(
     plot_intervals(longer[longer["method"].isin(["frozen", "fine-tuned", "augmented"])]),
-    f"Recorded. Whisper-base, after {LONGER_PLAN.steps} steps on the English corpora with one seed; 95% intervals. What one target gains, another loses.",
+    f"Recorded. Whisper-base, after {LONGER_PLAN.steps} steps on the English corpora with one seed, scored on at most {SCORED_CLIPS} clips of each emotion; 95% intervals. What one target gains, another loses.",
     "UAR of the frozen, fine-tuned and augmented encoders on EmoDB, nEMO and URDU. The three means are level.",
 )
 at_home = longer[longer["target"] == MEAN].set_index("method")["intra_uar"]

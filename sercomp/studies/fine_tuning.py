@@ -1,9 +1,9 @@
-"""Whisper-tiny cut to layer 2, on the benchmark clips of the three named scenarios: frozen, fine-tuned, fine-tuned
+"""Whisper-tiny cut to layer 2, tuned on benchmark clips in the three named scenarios: frozen, fine-tuned, fine-tuned
 with augmentation, and with augmentation and DANN on the unlabelled targets. One fine-tuning seed; 60 steps of 16
 two-second crops at a peak rate of 0.0002, all set before any run. Noises and rooms come from the folders
 SERCOMP_NOISE and SERCOMP_ROOMS, or are generated; the last two fifths of each, by name, are kept out of training.
-The self-tuning SVM is trained and tested on a fixed random sample of each corpus's benchmark clips, and the searches
-run on the augmented encoder's features with five seeds.
+The self-tuning SVM is trained and tested on the complete corpora, and the searches run on the augmented encoder's
+features with five seeds.
 """
 
 import hashlib
@@ -27,7 +27,7 @@ from sercomp.features.registry import open_encoder
 from sercomp.folders import cache_folder
 from sercomp.methods.plan import TrainingPlan
 from sercomp.studies._degraded import training_augmenter
-from sercomp.studies._runs import by_scenario, joined, sample
+from sercomp.studies._runs import by_scenario, joined
 from sercomp.tuning.finetune import finetune
 from sercomp.tuning.folder import HISTORY, finished_run
 from sercomp.tuning.store import SpeechStore
@@ -35,8 +35,6 @@ from sercomp.tuning.store import SpeechStore
 ENCODER = "openai/whisper-tiny"
 PLAN = TrainingPlan(steps=60, learning_rate=2e-4, check_every=15, stopping_clips=80)
 CROP_SECONDS = 2.0
-#: Of each emotion in each corpus. Extracting features for every encoder would otherwise cost as much as training.
-SCORED_CLIPS = 75
 NAMED_SCENARIOS = ("cross-language", "cross-condition", "cross-studio")
 VARIANTS = ("fine-tuned", "augmented", "augmented-dann")
 
@@ -53,10 +51,9 @@ def tuned_folder(transfer: Transfer, variant: str, encoder: str = ENCODER, plan:
     return folder
 
 
-def scored_clips() -> FeatureSet:
+def stored_clips(benchmark_only: bool = False) -> FeatureSet:
     with closing(SpeechStore()) as store:
-        stored = concatenate([store.add(read_clips(name, FOUR_EMOTIONS, True)) for name in (*ACTED, "urdu")])
-    return sample(stored, SCORED_CLIPS)
+        return concatenate([store.add(read_clips(name, FOUR_EMOTIONS, benchmark_only)) for name in (*ACTED, "urdu")])
 
 
 def features_of(
@@ -76,7 +73,7 @@ def _evaluate(transfer: Transfer, features: FeatureSet, methods: Mapping[str, st
 
 
 def run() -> Iterator[tuple[str, pd.DataFrame]]:
-    stored = scored_clips()
+    stored = stored_clips()
     scenario_of = {transfer: name for name in NAMED_SCENARIOS for transfer in SCENARIOS[name]}
     jobs = [*((transfer, variant) for transfer in scenario_of for variant in VARIANTS[::-1]), (None, "frozen")]
     # A process to a core: clips are too small for torch to share one between cores well.

@@ -1,7 +1,8 @@
 """Whisper-base cut to layer 3, from the English corpora to EmoDB, nEMO and URDU: frozen, fine-tuned, and fine-tuned
 with augmentation. One fine-tuning seed, and 150 steps at a peak rate of 0.00005: longer and gentler than in the study
-fine-tuning, because that one lowered the score on the sources' own reserved speakers. Clips, crops and sounds are as
-there. The paper's search runs on the augmented encoder's features with five seeds.
+fine-tuning, because that one lowered the score on the sources' own reserved speakers. Training clips, crops and sounds
+are as there. The SVM is trained and tested on a fixed random sample of 75 benchmark clips of each emotion in each
+corpus. The paper's search runs on the augmented encoder's features with five seeds.
 """
 
 from collections.abc import Iterator, Mapping
@@ -14,11 +15,13 @@ from sercomp.evaluation.protocol import evaluate
 from sercomp.evaluation.scenarios import ENGLISH, Transfer
 from sercomp.features.featureset import FeatureSet
 from sercomp.methods.plan import TrainingPlan
-from sercomp.studies._runs import joined
-from sercomp.studies.fine_tuning import features_of, scored_clips
+from sercomp.studies._runs import joined, sample
+from sercomp.studies.fine_tuning import features_of, stored_clips
 
 ENCODER = "openai/whisper-base"
 PLAN = TrainingPlan(steps=150, learning_rate=5e-5, check_every=30, stopping_clips=80)
+#: Of each emotion in each corpus. Extracting features for every encoder would otherwise cost as much as training.
+SCORED_CLIPS = 75
 TRANSFER = Transfer(ENGLISH, ("emodb", "nemo", "urdu"))
 
 
@@ -36,7 +39,8 @@ def against_frozen(
 
 
 def run() -> Iterator[tuple[str, pd.DataFrame]]:
-    stored, jobs = scored_clips(), [(TRANSFER, "augmented"), (TRANSFER, "fine-tuned"), (None, "frozen")]
+    stored = sample(stored_clips(benchmark_only=True), SCORED_CLIPS)
+    jobs = [(TRANSFER, "augmented"), (TRANSFER, "fine-tuned"), (None, "frozen")]
     augmented, tuned, frozen = joblib.Parallel(-1)(
         joblib.delayed(features_of)(stored, *job, ENCODER, PLAN) for job in jobs
     )
