@@ -12,8 +12,8 @@
 # **How do you tune a method for a corpus whose labels you may not see?**
 #
 # [Self-training](what-works.ipynb) has six settings, and its bolder ones can do real harm. It is tempting to try them on the targets and keep what scores best. But then the
-# targets are no longer unseen, and the score promises nothing about yours. This chapter shows how `recommended-adapted` chooses its settings, and its limits for declining, from the
-# sources alone. Then it tries to break the result.
+# targets are no longer unseen, and the score promises nothing about yours. This chapter shows how `recommended-adapted` chooses its settings from the sources alone,
+# and how it decides when to decline. Then it tries to break the result.
 #
 # ```{admonition} You will learn
 # :class: tip
@@ -171,8 +171,8 @@ say(f"""
     {percent(row(batches, target=MEAN, method=ADAPTED, batch="60 clips")["declined"])} of fair samples of 60 clips. With one source, halves of its speakers stand in for corpora, and they differ
     much less than corpora do. It then declines {percent(lone["declined"].mean())} of fair samples of 200, so give it several sources.
 
-    Every setting comes from the sources, but the procedure is ours, and we knew these six corpora when we wrote it. We added the blurred guise and the fading anchor because CREMA-D is
-    hard, we studied rehearsals among the five packed corpora, and we scored four versions of the procedure on the targets. We kept the last for its safety; two earlier ones had a higher mean. So read the first count above as optimistic,
+    The six settings come from the sources, but the procedure is ours, and we knew these six corpora when we wrote it. We added the blurred guise and the fading anchor because CREMA-D is
+    hard, we studied rehearsals among the five packed corpora, and we scored four versions of the procedure on the targets. The last added a fixed limit, which often overrides the rehearsed one: the odds against a single emotion must be 100 to 1. We kept it for its safety; two earlier ones had a higher mean. So read the first count above as optimistic,
     and the repeat as the fairer test. The repeat led to one rule: sources with under four speakers, such as TESS alone, always decline, because their gate let single emotions through.
 """)
 
