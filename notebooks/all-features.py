@@ -34,7 +34,7 @@ import sercomp
 from sercomp.book.page import begin, lead, percent, points, row, say, show, show_table
 from sercomp.book.records import recorded
 from sercomp.evaluation.results import MEAN
-from sercomp.methods.svm import LeastSquaresSVM
+from sercomp.methods.linear.svm import LeastSquaresSVM
 from sercomp.report.figures import plot_curves, plot_intervals
 from sercomp.studies.classifiers import penalty_curves
 

@@ -35,12 +35,12 @@ import pandas as pd
 
 import sercomp
 from sercomp.book.page import begin, lead, percent, row, say, show, show_table
+from sercomp.book.plots.training import plot_boundaries
 from sercomp.book.records import recorded
 from sercomp.evaluation.results import MEAN
 from sercomp.methods.contract import fit_with
 from sercomp.methods.invariant import learn_then_classify, plain_network
 from sercomp.report.figures import plot_curves, plot_ranking
-from sercomp.report.training import plot_boundaries
 from sercomp.studies.dann import shifted_toy
 
 seeds = begin(profile, seeds)

@@ -35,14 +35,14 @@ import pandas as pd
 import sercomp
 from sercomp.book.claims import claim_table, held, reversed_lead
 from sercomp.book.page import begin, lead, percent, row, say, show, show_table
+from sercomp.book.plots.subspace import plot_panels
+from sercomp.book.plots.toys import plot_labelling_choices
 from sercomp.book.records import recorded
-from sercomp.book.toys import plot_labelling_choices
 from sercomp.evaluation.results import MEAN
 from sercomp.evaluation.trial import labelling_halves
-from sercomp.methods.committee import STRATEGIES
 from sercomp.methods.ensemble import EnsembleSelection
+from sercomp.methods.ensemble.voting import STRATEGIES
 from sercomp.report.figures import plot_matrix
-from sercomp.report.subspace import plot_panels
 from sercomp.studies._ensemble import BASELINE, member_recalls
 from sercomp.studies.ensemble_selection import ABLATION_BUDGET
 

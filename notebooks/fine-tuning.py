@@ -34,18 +34,18 @@ import numpy as np
 import pandas as pd
 
 from sercomp.audio.augment import add_noise, generated_noise, generated_room, reverberate, spec_augment
+from sercomp.book.demo import practice_clips, rehearse
 from sercomp.book.page import begin, lead, percent, points, row, say, show, show_table, signed
+from sercomp.book.plots.training import plot_movement, plot_spectrograms, plot_stopping_losses
 from sercomp.book.records import recorded
 from sercomp.evaluation.results import MEAN
 from sercomp.features.encoder import EncoderChoice
 from sercomp.features.registry import open_encoder
-from sercomp.methods.plan import TrainingPlan
+from sercomp.methods.neural.plan import TrainingPlan
 from sercomp.report.figures import plot_intervals
-from sercomp.report.training import plot_movement, plot_spectrograms, plot_stopping_losses
 from sercomp.studies.fine_tuning import CROP_SECONDS, PLAN
 from sercomp.studies.fine_tuning_longer import PLAN as LONGER_PLAN
 from sercomp.studies.fine_tuning_longer import SCORED_CLIPS
-from sercomp.tuning.rehearsal import practice_clips, rehearse
 
 _ = begin(profile)
 

@@ -39,7 +39,7 @@ import sercomp
 from sercomp import GeneralizationSelector
 from sercomp.book.explorer import explore
 from sercomp.book.page import begin, percent, say, show, show_table
-from sercomp.methods.planted import plant
+from sercomp.methods.synthetic import make_corpora
 from sercomp.report.figures import new_axes
 from sercomp.report.theme import BLUE, GREEN
 from sercomp.studies.searches import target_scorer
@@ -79,7 +79,7 @@ n_masks = {"quick": 200, "full": 2000}[profile]
 # *noise*. We keep three corpora as sources and three as targets, and score three masks.
 
 # %%
-toy = plant(n_corpora=6)
+toy = make_corpora(n_corpora=6)
 source = toy.corpus < 3
 side = (toy.X[source], toy.y[source], toy.corpus[source], toy.speaker[source])
 masks = {"invariant": toy.kind == "invariant", "specific": toy.kind == "specific", "all": toy.kind != ""}

@@ -38,13 +38,13 @@ import pandas as pd
 import sercomp
 from sercomp.book.claims import claim_table, held
 from sercomp.book.page import begin, lead, percent, points, row, say, show, show_table
+from sercomp.book.plots.subspace import plot_convergence, plot_kept, plot_panels
+from sercomp.book.plots.toys import plot_shifted_feature
 from sercomp.book.records import recorded
-from sercomp.book.toys import plot_shifted_feature
+from sercomp.evaluation.metrics import stability
 from sercomp.evaluation.results import MEAN
-from sercomp.evaluation.stability import stability
 from sercomp.methods.fstsl import fstsl
 from sercomp.report.figures import plot_intervals
-from sercomp.report.subspace import plot_convergence, plot_kept, plot_panels
 from sercomp.studies._fstsl import feature_table, fit_and_test
 from sercomp.studies._runs import scores
 

@@ -32,10 +32,10 @@ import numpy as np
 from sercomp.audio.augment import add_noise, generated_noise, generated_room, reverberate, telephone
 from sercomp.book.examples import example_voice
 from sercomp.book.page import begin, lead, percent, points, row, say, show
+from sercomp.book.plots.training import plot_spectrograms
 from sercomp.book.records import recorded
 from sercomp.evaluation.results import MEAN
 from sercomp.report.figures import plot_intervals
-from sercomp.report.training import plot_spectrograms
 from sercomp.studies._degraded import AUGMENTED_CLIPS
 from sercomp.studies.noise import TESTED_CLIPS
 

@@ -41,10 +41,10 @@ from sklearn.preprocessing import StandardScaler
 
 import sercomp
 from sercomp.book.page import begin, lead, percent, points, row, say, show, show_table
+from sercomp.book.plots.calibration import plot_reliability, plot_temperatures
 from sercomp.book.records import recorded
 from sercomp.evaluation.results import MEAN
-from sercomp.methods.validation import hold_out_speakers
-from sercomp.report.calibration import plot_reliability, plot_temperatures
+from sercomp.methods.splits import hold_out_speakers
 from sercomp.report.figures import plot_intervals
 from sercomp.studies.calibration import calibration_of, reliability_of, with_temperature
 

@@ -37,11 +37,11 @@ import sercomp
 from sercomp.book.claims import claim_table, held
 from sercomp.book.explorer import explore
 from sercomp.book.page import begin, percent, row, say, show, show_table
+from sercomp.book.plots.rejection import plot_coverage_panels, plot_guarantee, plot_rejected_regions
 from sercomp.book.records import recorded
 from sercomp.corpora.table import FOUR_EMOTIONS
 from sercomp.methods.rejection import CRITERIA, RejectOption, risk_bound, sgr_threshold
 from sercomp.report.figures import new_axes
-from sercomp.report.rejection import plot_coverage_panels, plot_guarantee, plot_rejected_regions
 from sercomp.studies.reject_option import (
     CALIBRATION,
     HOME,

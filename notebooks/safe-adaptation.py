@@ -34,16 +34,15 @@ from sklearn.model_selection import ParameterGrid
 
 import sercomp
 from sercomp.book.page import begin, lead, percent, points, row, say, show, signed
+from sercomp.book.plots.self_training import plot_gain_and_risk
 from sercomp.book.records import recorded
 from sercomp.evaluation.metrics import uar
 from sercomp.evaluation.results import MEAN
-from sercomp.methods.adaptation_plan import SEARCHED, BatchRehearsal, fair_gain, worst_loss
-from sercomp.methods.blas import one_thread
-from sercomp.methods.mock_batches import MIXES, mock_batches
-from sercomp.methods.mock_targets import Sources
-from sercomp.methods.self_training import Settings
+from sercomp.methods.linear.blas import one_thread
+from sercomp.methods.self_training.pseudo_targets import CLASS_PRIORS, Sources, simulated_batches
+from sercomp.methods.self_training.search import SEARCHED, BatchValidation, fair_gain, worst_loss
+from sercomp.methods.self_training.solver import Settings
 from sercomp.report.figures import plot_intervals
-from sercomp.report.self_training import plot_gain_and_risk
 from sercomp.studies.adapting import SINGLE_EMOTION, draw_batch
 from sercomp.studies.recipes import ADAPTED, EVEN
 
@@ -103,9 +102,9 @@ for name, model in models.items():
 # %%
 rng, penalty = np.random.default_rng(0), careful.unadapted_.penalty_
 with one_thread():
-    left_out = Sources(*labelled, penalty).mock_targets(rng)
-    drawn = mock_batches(left_out, list(MIXES), rng)
-    rehearsal = BatchRehearsal(left_out, drawn)
+    left_out = Sources(*labelled, penalty).pseudo_targets(rng)
+    drawn = simulated_batches(left_out, list(CLASS_PRIORS), rng)
+    rehearsal = BatchValidation(left_out, drawn)
     grid = pd.DataFrame(ParameterGrid(SEARCHED[0]))
     tried = [Settings(**pair) for pair in grid.to_dict("records")]
     outcomes = [rehearsal.outcomes(settings) for settings in tried]

@@ -37,9 +37,9 @@ import sercomp
 from sercomp import GeneralizationSelector
 from sercomp.book.examples import draw_masks
 from sercomp.book.page import begin, percent, points, say, show, show_table
+from sercomp.book.plots.search_curves import plot_search_curves
 from sercomp.book.records import recorded
-from sercomp.methods.planted import plant
-from sercomp.report.courses import plot_courses
+from sercomp.methods.synthetic import make_corpora
 from sercomp.studies.searches import selector_of, trace_searches
 
 seeds = begin(profile, seeds)
@@ -92,7 +92,7 @@ show(
 # clip's corpus and speaker.
 
 # %%
-toy = plant(n_corpora=8, n_speakers=4)
+toy = make_corpora(n_corpora=8, n_speakers=4)
 source = toy.corpus < 5
 side = (toy.X[source], toy.y[source], toy.corpus[source], toy.speaker[source])
 found = {
@@ -129,7 +129,7 @@ live, _ = trace_searches(selectors, sercomp.load_features(sources), sercomp.load
 
 # %% tags=["remove-input"]
 show(
-    plot_courses(live),
+    plot_search_curves(live),
     f"Live, access none, {seeds} seed{'s' * (seeds > 1)}. Fitness climbs, as it must. The score on the targets wanders.",
     "Fitness and target UAR against the number of fitness values, for the genetic algorithm and the swarm.",
 )
@@ -140,7 +140,7 @@ show(
 # %% tags=["remove-input"]
 courses = recorded("searches").query("method != 'standard-ga'")
 show(
-    plot_courses(courses),
+    plot_search_curves(courses),
     "Recorded, access none, from the English corpora to EmoDB and nEMO. Thin lines are seeds and thick lines their mean.",
     "Fitness and target UAR over ten thousand fitness values. Fitness rises steadily while target UAR gains little and ends below the all-features line.",
 )

@@ -77,8 +77,8 @@ side = (searched.X, nonsense[~aside], searched.column("corpus"), searched.column
 selector = selector_of("standard-ga", penalty=1.0).fit(*side)
 
 # %% tags=["remove-input"]
-from sercomp.methods.fitness import GramScorer
-from sercomp.methods.validation import Fold
+from sercomp.methods.selection.fitness import GramScorer
+from sercomp.methods.splits import Fold
 
 fresh = GramScorer(
     data.X, nonsense, [Fold(np.flatnonzero(~aside), (np.flatnonzero(aside),))], data.column("corpus"), balanced=False

@@ -35,11 +35,11 @@ import pandas as pd
 import sercomp
 from sercomp.book.claims import claim_table, held
 from sercomp.book.page import begin, lead, percent, row, say, show, show_table
+from sercomp.book.plots.adaptation import plot_budget_panels, plot_corrections
 from sercomp.book.records import recorded
 from sercomp.evaluation.results import MEAN
 from sercomp.methods.hinge import HingeSVM
 from sercomp.methods.supervised import AdaptiveSVM, IncrementalSVM
-from sercomp.report.adaptation import plot_budget_panels, plot_corrections
 from sercomp.report.figures import plot_intervals
 from sercomp.studies._runs import scores
 from sercomp.studies.supervised_adaptation import POSTER_BUDGET, TASKS, UNADAPTED, WITHIN, Adaptation, budget_curves

@@ -33,11 +33,11 @@ import pandas as pd
 
 from sercomp.book.claims import held, reversed_lead
 from sercomp.book.page import begin, lead, percent, points, row, say, show, show_table, signed
+from sercomp.book.plots.search_curves import plot_search_curves
 from sercomp.book.records import recorded
 from sercomp.evaluation.results import MEAN
-from sercomp.report.courses import plot_courses
 from sercomp.report.figures import plot_curves, plot_ranking
-from sercomp.studies._planted import planted_contest
+from sercomp.studies._planted import synthetic_contest
 
 seeds = begin(profile, seeds)
 PROPOSED = "generalization-ga"
@@ -116,7 +116,7 @@ course = (
     .loc["100,000 values"]
 )
 show(
-    plot_courses(courses),
+    plot_search_curves(courses),
     "Recorded, access none. Fitness goes on rising long after the targets have stopped gaining. Thin lines are seeds.",
     "Fitness and target UAR over a hundred thousand fitness values, for both validation forms, with a level line for all features.",
 )
@@ -136,7 +136,7 @@ say(f"""
 # becomes $R^\top w$ and gives the same scores, though our SVM, which rescales each feature, shifts a little. But no mask can undo the blend.
 
 # %%
-contest = planted_contest(turns, seeds=max(seeds, 3))
+contest = synthetic_contest(turns, seeds=max(seeds, 3))
 
 # %% tags=["remove-input"]
 axes = plot_curves(contest, x="turn", hue="method")
@@ -217,7 +217,7 @@ show_table(
 # ```
 
 # %% tags=["hide-cell", "solution"]
-show_table(planted_contest([0], seeds=3, method=PROPOSED)[["method", "uar"]], "Live, on planted data, three seeds.")
+show_table(synthetic_contest([0], seeds=3, method=PROPOSED)[["method", "uar"]], "Live, on planted data, three seeds.")
 
 # %% [markdown]
 # **2.** Suppose that you stopped each long search at the point where its targets scored best. How much would that flatter the method?

@@ -32,11 +32,11 @@ import pandas as pd
 
 import sercomp
 from sercomp.book.page import begin, lead, percent, points, row, say, show, show_table
+from sercomp.book.plots.self_training import plot_score_maps
 from sercomp.book.records import recorded
 from sercomp.evaluation.metrics import uar
 from sercomp.evaluation.results import MEAN
 from sercomp.report.figures import plot_curves, plot_intervals, plot_ranking
-from sercomp.report.self_training import plot_score_maps
 from sercomp.studies.adapting import draw_batch
 from sercomp.studies.recipes import ADAPTED, EVEN, PLAIN, emobox_folds
 

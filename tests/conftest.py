@@ -5,7 +5,7 @@ import pytest
 from sercomp.corpora.locate import clips_on_disk
 from sercomp.corpora.table import FOUR_EMOTIONS
 from sercomp.features.featureset import FeatureSet
-from sercomp.methods.planted import plant
+from sercomp.methods.synthetic import make_corpora
 
 
 @pytest.fixture(autouse=True)
@@ -28,8 +28,8 @@ def real_clips():
 
 @pytest.fixture
 def toy():
-    """Planted features of four corpora, a to d, with six speakers and 120 clips each."""
-    data = plant(n_corpora=4, n_speakers=6, clips_per_speaker=20, n_invariant=6, n_specific=4, n_noise=6)
+    """SyntheticCorpora features of four corpora, a to d, with six speakers and 120 clips each."""
+    data = make_corpora(n_corpora=4, n_speakers=6, clips_per_speaker=20, n_invariant=6, n_specific=4, n_noise=6)
     ids = [f"clip{row}" for row in range(len(data.y))]
     corpus = np.array(list("abcd"))[data.corpus]
     clips = pd.DataFrame(

@@ -15,7 +15,7 @@ import pandas as pd
 from sercomp.book.sources import SHIPPED, book_root
 from sercomp.errors import SercompError
 from sercomp.evaluation.statistics import FEWEST_SEEDS
-from sercomp.features.ledger import keeping_ledger
+from sercomp.features.provenance import recording_provenance
 from sercomp.folders import replacing
 
 _LIBRARIES = ("sercomp", "numpy", "scikit-learn", "torch", "transformers")
@@ -32,13 +32,13 @@ def record_study(study: str) -> Iterator[Path]:
         raise SercompError("A study replaces the book's tables, so run it inside a clone of the sercomp repository.")
     module = import_module(f"sercomp.studies.{study.replace('-', '_')}")
     folder, started = book_root() / "book" / "results", time.monotonic()
-    with keeping_ledger() as ledger:
+    with recording_provenance() as provenance_log:
         for name, table in module.run():
             provenance = {
                 "command": f"sercomp study {study}",
                 "method": " ".join(str(module.__doc__).split()),
                 "seeds": list(range(getattr(module, "SEEDS", FEWEST_SEEDS))),
-                "data": ledger.fingerprints(),
+                "data": provenance_log.fingerprints(),
                 "date": f"{datetime.now(UTC):%Y-%m-%d}",
                 "seconds": round(time.monotonic() - started),
                 "machine": f"{platform.machine()}, {os.cpu_count()} cores",

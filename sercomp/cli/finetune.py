@@ -5,7 +5,7 @@ from pathlib import Path
 
 from sercomp.cli._options import add_encoder_options, encoder_choice, names
 from sercomp.errors import SercompError
-from sercomp.methods.plan import ALIGNING_LOSSES, AUXILIARY_LOSSES, TrainingPlan
+from sercomp.methods.neural.plan import ALIGNING_LOSSES, AUXILIARY_LOSSES, TrainingPlan
 
 _PLAN_OPTIONS = {
     "steps": "the most updates",

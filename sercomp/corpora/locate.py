@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from sercomp.corpora.audformat_database import HEADER, read_audformat
 from sercomp.corpora.corpus import Corpus
-from sercomp.corpora.emotion_folders import read_emotion_folders
-from sercomp.corpora.manifest import read_manifest
 from sercomp.corpora.registry import CORPORA
+from sercomp.corpora.user.audformat_database import HEADER, read_audformat
+from sercomp.corpora.user.folders import read_emotion_folders
+from sercomp.corpora.user.manifest import read_manifest
 from sercomp.errors import SercompError, unknown_name
 
 

@@ -1,19 +1,19 @@
 """The corpora that sercomp knows by name."""
 
-from sercomp.corpora.aibo import AIBO
 from sercomp.corpora.corpus import Corpus
-from sercomp.corpora.cremad import CREMAD
-from sercomp.corpora.emodb import EMODB
-from sercomp.corpora.enterface import ENTERFACE
-from sercomp.corpora.iemocap import IEMOCAP, IEMOCAP_IMPRO
-from sercomp.corpora.msp import MSP_IMPROV, MSP_PODCAST
-from sercomp.corpora.nemo import NEMO
-from sercomp.corpora.ravdess import RAVDESS
-from sercomp.corpora.recola import RECOLA
-from sercomp.corpora.savee import SAVEE
-from sercomp.corpora.semaine import SEMAINE
-from sercomp.corpora.tess import TESS
-from sercomp.corpora.urdu import URDU
+from sercomp.corpora.licensed.aibo import AIBO
+from sercomp.corpora.licensed.enterface import ENTERFACE
+from sercomp.corpora.licensed.iemocap import IEMOCAP, IEMOCAP_IMPRO
+from sercomp.corpora.licensed.msp import MSP_IMPROV, MSP_PODCAST
+from sercomp.corpora.licensed.recola import RECOLA
+from sercomp.corpora.licensed.savee import SAVEE
+from sercomp.corpora.licensed.semaine import SEMAINE
+from sercomp.corpora.readers.cremad import CREMAD
+from sercomp.corpora.readers.emodb import EMODB
+from sercomp.corpora.readers.nemo import NEMO
+from sercomp.corpora.readers.ravdess import RAVDESS
+from sercomp.corpora.readers.tess import TESS
+from sercomp.corpora.readers.urdu import URDU
 
 OPEN_CORPORA = (EMODB, RAVDESS, CREMAD, TESS, NEMO, URDU)
 LICENSED_CORPORA = (IEMOCAP, IEMOCAP_IMPRO, MSP_IMPROV, MSP_PODCAST, SAVEE, ENTERFACE, AIBO, RECOLA, SEMAINE)

@@ -15,7 +15,7 @@ from tqdm import tqdm
 
 from sercomp.cluster import active_client
 from sercomp.errors import SercompError
-from sercomp.evaluation.cells import CellStore, read_cell, write_cell
+from sercomp.evaluation.cache import TrialCache, read_trial, write_trial
 from sercomp.evaluation.code_version import code_version, is_edited
 from sercomp.evaluation.trial import Outcome, Trial, run_trial
 from sercomp.features.featureset import FeatureSet
@@ -28,9 +28,9 @@ _turn = threading.Lock()
 
 def run_grid(trials: Sequence[Trial], jobs: int = -1, resume: bool = True) -> list[Outcome]:
     """Return the outcomes of all trials, in order. With ``resume``, cells that were kept are not run again."""
-    store = CellStore()
+    store = TrialCache()
     paths = [store.path_of(trial) for trial in trials]
-    done = {cell: kept for cell, path in enumerate(paths) if resume and (kept := read_cell(path))}
+    done = {cell: kept for cell, path in enumerate(paths) if resume and (kept := read_trial(path))}
     if done:
         log.info(f"{len(done)} of the {len(trials)} runs were finished before.")
     if waiting := {cell: trial for cell, trial in enumerate(trials) if cell not in done}:
@@ -38,12 +38,12 @@ def run_grid(trials: Sequence[Trial], jobs: int = -1, resume: bool = True) -> li
         with closing(_on_cores(waiting, jobs) if client is None else _on_workers(waiting, client)) as finished:
             progress = tqdm(finished, "evaluate", len(trials), initial=len(done), unit="run", leave=False, disable=None)
             for cell, outcomes in progress:
-                write_cell(paths[cell], outcomes)
+                write_trial(paths[cell], outcomes)
                 done[cell] = outcomes
     return [outcome for cell in sorted(done) for outcome in done[cell]]
 
 
-def _run_cell(cell: int, trial: Trial) -> tuple[int, list[Outcome]]:
+def _run_numbered(cell: int, trial: Trial) -> tuple[int, list[Outcome]]:
     # One thread, because the number of threads changes the last bits of a sum, and so a search's path.
     with threadpool_limits(1):
         return cell, run_trial(trial)
@@ -53,7 +53,7 @@ def _on_cores(trials: Mapping[int, Trial], jobs: int) -> Finished:
     n_processes = min(joblib.effective_n_jobs(jobs), len(trials))
     parallel = joblib.Parallel(n_processes, return_as="generator_unordered", batch_size=1)
     try:
-        yield from parallel(joblib.delayed(_run_cell)(cell, trial) for cell, trial in trials.items())
+        yield from parallel(joblib.delayed(_run_numbered)(cell, trial) for cell, trial in trials.items())
     except TerminatedWorkerError as error:
         raise SercompError(
             "A process was killed, most likely for want of memory. Run again with fewer jobs; finished runs are kept."
@@ -93,4 +93,4 @@ def _run_on_worker(
             "after it started. Install the same ones, then restart both."
         )
     with _turn:
-        return _run_cell(cell, Trial(sources, targets, **pickle.loads(settings)))
+        return _run_numbered(cell, Trial(sources, targets, **pickle.loads(settings)))

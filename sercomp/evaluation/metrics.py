@@ -14,3 +14,10 @@ def macro_f1(true: np.ndarray, predicted: np.ndarray) -> float:
     true, predicted = np.asarray(true), np.asarray(predicted)
     pairs = ((true == label, predicted == label) for label in np.unique(true))
     return float(np.mean([2 * np.sum(real & said) / (real.sum() + said.sum()) for real, said in pairs]))
+
+
+def stability(masks: np.ndarray) -> float:
+    """Nogueira's index of a runs-by-features array: 1 for identical masks, and about 0 for random ones."""
+    masks = np.asarray(masks, dtype=float)
+    share = masks.mean()
+    return float(1 - masks.var(axis=0, ddof=1).mean() / (share * (1 - share)))

@@ -13,8 +13,8 @@ from sercomp.evaluation.guards import Annotator, heard_unlabelled, require_indep
 from sercomp.evaluation.metrics import macro_f1, uar
 from sercomp.features.featureset import FeatureSet
 from sercomp.methods.contract import access_of, classifier_of, fit_with, n_features_used, seeded
-from sercomp.methods.pipelines import random_subset
-from sercomp.methods.validation import hold_out_speakers
+from sercomp.methods.selection.pipelines import random_subset
+from sercomp.methods.splits import hold_out_speakers
 
 INTRA_TEST_SHARE = 0.2
 

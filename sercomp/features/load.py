@@ -12,8 +12,8 @@ from sercomp.corpora.table import FOUR_EMOTIONS
 from sercomp.errors import SercompError
 from sercomp.features.encoder import DEFAULT_ENCODER, Encoder, EncoderChoice
 from sercomp.features.featureset import FeatureSet, concatenate
-from sercomp.features.ledger import noted
 from sercomp.features.pack import PACKED_CORPORA, is_packed, read_pack
+from sercomp.features.provenance import noted
 from sercomp.features.registry import open_encoder
 
 log = logging.getLogger(__name__)

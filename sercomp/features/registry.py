@@ -6,19 +6,19 @@ from typing import Any
 
 from sercomp.errors import SercompError
 from sercomp.features.encoder import Encoder, EncoderChoice
-from sercomp.features.hub import from_disk_first
+from sercomp.features.encoders.hub import from_disk_first
 
 #: Classes are named, not imported, so that only the one in use is loaded.
 ARCHITECTURES = {
-    "whisper": "sercomp.features.whisper:WhisperEncoder",
-    "wav2vec2": "sercomp.features.waveform:WaveformEncoder",
-    "hubert": "sercomp.features.waveform:WaveformEncoder",
-    "wavlm": "sercomp.features.waveform:WaveformEncoder",
+    "whisper": "sercomp.features.encoders.whisper:WhisperEncoder",
+    "wav2vec2": "sercomp.features.encoders.waveform:WaveformEncoder",
+    "hubert": "sercomp.features.encoders.waveform:WaveformEncoder",
+    "wavlm": "sercomp.features.encoders.waveform:WaveformEncoder",
 }
 HAND_CRAFTED = {
-    "librosa": "sercomp.features.acoustic:LibrosaEncoder",
-    "egemaps": "sercomp.features.smile:SmileEncoder",
-    "compare": "sercomp.features.smile:SmileEncoder",
+    "librosa": "sercomp.features.encoders.acoustic:LibrosaEncoder",
+    "egemaps": "sercomp.features.encoders.smile:SmileEncoder",
+    "compare": "sercomp.features.encoders.smile:SmileEncoder",
 }
 
 

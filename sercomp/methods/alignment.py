@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from sercomp.errors import SercompError, unknown_name
 from sercomp.methods.contract import fit_with
-from sercomp.methods.svm import LeastSquaresSVM
+from sercomp.methods.linear.svm import LeastSquaresSVM
 
 #: With fewer clips, a corpus's mean says more about which emotions were drawn than about its studio.
 FEWEST_TARGET_CLIPS = 20

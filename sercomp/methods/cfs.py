@@ -7,8 +7,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
 from sercomp.errors import SercompError
-from sercomp.methods.gram import balanced_weights
-from sercomp.methods.selection import MaskSelector
+from sercomp.methods.linear.gram import balanced_weights
+from sercomp.methods.selection.selectors import MaskSelector
 
 
 class CorrelationSelector(MaskSelector):

@@ -11,13 +11,13 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from sercomp.errors import SercompError
-from sercomp.features.tuned import TRAINING, UNLABELLED
-from sercomp.methods.gram import balanced_weights
-from sercomp.methods.losses import seeded_linear
-from sercomp.methods.plan import ALIGNING_LOSSES, TrainingPlan
-from sercomp.methods.svm import LeastSquaresSVM
-from sercomp.methods.trainer import Extractor, Trainer
-from sercomp.methods.validation import as_groups
+from sercomp.features.encoders.tuned import TRAINING, UNLABELLED
+from sercomp.methods.linear.gram import balanced_weights
+from sercomp.methods.linear.svm import LeastSquaresSVM
+from sercomp.methods.neural.losses import seeded_linear
+from sercomp.methods.neural.plan import ALIGNING_LOSSES, TrainingPlan
+from sercomp.methods.neural.trainer import Extractor, Trainer
+from sercomp.methods.splits import as_groups
 
 
 class _HiddenLayer(Extractor):

@@ -7,15 +7,15 @@ from sercomp.errors import unknown_name
 
 #: Factories are named, not imported, so that a method's libraries load only when it is used.
 METHODS = {
-    "full": "svm:LeastSquaresSVM",
-    "random-subset": "pipelines:random_subset",
-    "standard-ga": "pipelines:standard_ga",
-    "generalization-ga": "pipelines:generalization_ga",
-    "generalization-ga-strict": "pipelines:generalization_ga_strict",
-    "generalization-pso": "pipelines:generalization_pso",
+    "full": "linear.svm:LeastSquaresSVM",
+    "random-subset": "selection.pipelines:random_subset",
+    "standard-ga": "selection.pipelines:standard_ga",
+    "generalization-ga": "selection.pipelines:generalization_ga",
+    "generalization-ga-strict": "selection.pipelines:generalization_ga_strict",
+    "generalization-pso": "selection.pipelines:generalization_pso",
     "corpus-zscore": "alignment:corpus_zscore",
     "coral": "alignment:coral",
-    "self-training": "recommended:self_training",
+    "self-training": "self_training.estimator:self_training",
     "network": "invariant:plain_network",
     "dann": "invariant:dann",
     "dann-sources": "invariant:dann_sources",
@@ -28,8 +28,8 @@ METHODS = {
     "adaptive-svm": "supervised:adaptive_svm",
     "incremental-svm": "supervised:incremental_svm",
     "reject-option": "rejection:reject_option",
-    "recommended": "recommended:recommended",
-    "recommended-adapted": "recommended:SelfTrainedSVM",
+    "recommended": "self_training.estimator:recommended",
+    "recommended-adapted": "self_training.estimator:SelfTrainedSVM",
 }
 DEFAULT_METHODS = ("full", "standard-ga", "generalization-ga")
 

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted, has_fit_parameter, validat
 
 from sercomp.errors import SercompError, unknown_name
 from sercomp.methods.contract import fit_with, steps_of
-from sercomp.methods.validation import as_groups, hold_out_speakers
+from sercomp.methods.splits import as_groups, hold_out_speakers
 
 CRITERIA = ("top", "margin")
 RULES = ("sgr", "f1")

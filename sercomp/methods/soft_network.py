@@ -10,8 +10,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from sercomp.errors import SercompError
-from sercomp.methods.gram import balanced_weights
-from sercomp.methods.scaling import weighted_scaler
+from sercomp.methods.linear.gram import balanced_weights, weighted_scaler
 
 
 class SoftLabelNetwork(ClassifierMixin, BaseEstimator):

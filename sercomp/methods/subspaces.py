@@ -6,17 +6,18 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.preprocessing import StandardScaler
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from sercomp.errors import SercompError
-from sercomp.methods.gram import balanced_weights
-from sercomp.methods.rehearsal import classify, rehearsed_choice
-from sercomp.methods.scaling import weighted_scaler
-from sercomp.methods.svm import LeastSquaresSVM
-from sercomp.methods.validation import as_groups
+from sercomp.methods.linear.gram import balanced_weights, weighted_scaler
+from sercomp.methods.linear.svm import LeastSquaresSVM
+from sercomp.methods.linear.tuner import classify, validated_choice
+from sercomp.methods.splits import as_groups
 
 DIMENSIONS = (4, 8, 16, 32, 64, 128, 256)
 SHRINKAGES = (0.95, 0.9, 0.7, 0.5, 0.3, 0.1, 0.03)
@@ -52,7 +53,7 @@ class _Subspace(ClassifierMixin, BaseEstimator, ABC):
             for known, project in self._learn(X[train], y[train], X[held], self.candidates):
                 yield classify(known, y[train], groups[train], project(X[held]))
 
-        self.choice_, _ = rehearsed_choice(self.candidates, rehearse, y, groups, speaker, self.random_state)
+        self.choice_, _ = validated_choice(self.candidates, rehearse, y, groups, speaker, self.random_state)
         ((known, self.project_),) = self._learn(X, y, target, [self.choice_])
         self.svm_ = LeastSquaresSVM(random_state=self.random_state).fit(known, y, groups, speaker)
         self.classes_ = self.svm_.classes_
@@ -127,3 +128,27 @@ class _Projection:
 
     def __call__(self, X: np.ndarray) -> np.ndarray:
         return (X - self.origin) @ self.axes
+
+
+class NuisanceProjection(TransformerMixin, BaseEstimator):
+    """Standardise, then remove the leading directions of the speakers' means. A corpus's shift is among them.
+
+    Args:
+        n_directions: How many to remove, at most.
+    """
+
+    def __init__(self, n_directions: int = 10) -> None:
+        self.n_directions = n_directions
+
+    def fit(self, X: np.ndarray, y: np.ndarray, speaker: np.ndarray) -> Self:
+        self.scaler_ = StandardScaler().fit(X)
+        scaled = pd.DataFrame(self.scaler_.transform(X))
+        # Without the emotion's mean, or a speaker with more angry clips would make anger a nuisance.
+        means = (scaled - scaled.groupby(y).transform("mean")).groupby(speaker).mean()
+        self.directions_ = np.linalg.svd(means, full_matrices=False)[2][: self.n_directions]
+        return self
+
+    def transform(self, X: np.ndarray) -> np.ndarray:
+        check_is_fitted(self)
+        scaled = self.scaler_.transform(X)
+        return scaled - scaled @ self.directions_.T @ self.directions_

@@ -8,10 +8,10 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from sercomp.errors import SercompError
-from sercomp.methods.gram import balanced_weights
 from sercomp.methods.hinge import HingeSVM, Support
-from sercomp.methods.hinge_solvers import dual_descent, pegasos
-from sercomp.methods.svm import PENALTIES
+from sercomp.methods.hinge.solvers import dual_descent, pegasos
+from sercomp.methods.linear.gram import balanced_weights
+from sercomp.methods.linear.svm import PENALTIES
 
 _INHERITED = ("classes_", "n_features_in_", "penalty_", "scaler_", "support_")
 _STAGES = 40

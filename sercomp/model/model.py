@@ -15,10 +15,10 @@ from sercomp.evaluation.guards import tuned_on
 from sercomp.features.encoder import EncoderChoice
 from sercomp.features.featureset import FeatureSet
 from sercomp.features.load import CorpusSpec, load_features
-from sercomp.methods.adapter import Adapter
-from sercomp.methods.head import Head
-from sercomp.methods.mix_gate import Declined
+from sercomp.methods.linear.head import Head
 from sercomp.methods.rejection import confidence_of, sgr_threshold
+from sercomp.methods.self_training.estimator import Adapter
+from sercomp.methods.self_training.gate import Declined
 
 log = logging.getLogger(__name__)
 

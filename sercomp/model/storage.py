@@ -16,13 +16,12 @@ import numpy as np
 
 from sercomp.errors import SercompError
 from sercomp.features.encoder import EncoderChoice
-from sercomp.methods.adaptation_plan import AdaptationPlan
-from sercomp.methods.adapter import Adapter
-from sercomp.methods.class_mix import MixTest
-from sercomp.methods.head import Head
-from sercomp.methods.mix_gate import MixGate
-from sercomp.methods.self_training import Settings
-from sercomp.methods.source_summary import SourceSummary
+from sercomp.methods.linear.head import Head
+from sercomp.methods.self_training.estimator import Adapter
+from sercomp.methods.self_training.gate import LabelShiftGate
+from sercomp.methods.self_training.label_shift import LabelShiftTest
+from sercomp.methods.self_training.search import AdaptationPlan
+from sercomp.methods.self_training.solver import Settings, SourceSummary
 from sercomp.model.model import Guarantee, Model
 
 MODEL_FORMAT = 1
@@ -104,7 +103,7 @@ def _rebuilt(kind: Any, name: str, arrays: Any, **given: Any) -> Any:
 
 
 def _rebuilt_plan(name: str, arrays: Any) -> AdaptationPlan:
-    gate = _rebuilt(MixGate, f"{name}/gate", arrays, test=_rebuilt(MixTest, f"{name}/gate/test", arrays))
+    gate = _rebuilt(LabelShiftGate, f"{name}/gate", arrays, test=_rebuilt(LabelShiftTest, f"{name}/gate/test", arrays))
     return _rebuilt(AdaptationPlan, name, arrays, settings=_rebuilt(Settings, f"{name}/settings", arrays), gate=gate)
 
 

@@ -19,13 +19,13 @@ from sercomp.features.encoder import DEFAULT_ENCODER, EncoderChoice
 from sercomp.features.featureset import FeatureSet
 from sercomp.features.load import CorpusSpec, load_features
 from sercomp.features.pack import PACKED_CORPORA
-from sercomp.methods.calibration import fit_temperature
 from sercomp.methods.contract import access_of
-from sercomp.methods.gram import balanced_weights
-from sercomp.methods.head import Head, linear_head
-from sercomp.methods.recommended import SelfTrainedSVM
+from sercomp.methods.linear.calibration import fit_temperature
+from sercomp.methods.linear.gram import balanced_weights
+from sercomp.methods.linear.head import Head, linear_head
 from sercomp.methods.registry import make_method
-from sercomp.methods.validation import Fold, validation_folds
+from sercomp.methods.self_training.estimator import SelfTrainedSVM
+from sercomp.methods.splits import Fold, validation_folds
 from sercomp.model.model import Model, as_stored, digests
 from sercomp.model.storage import require_room, save_model
 
@@ -71,7 +71,7 @@ def train(
 
     with on_cluster(scheduler):
         features = without_duplicates(load_features(sources, choice, emotions))
-    head, calibration = Trainer(name, estimator, seed).fit_and_calibrate(features)
+    head, calibration = Calibrator(name, estimator, seed).fit_and_calibrate(features)
     clips = features.X, features.y, features.column("corpus"), features.column("person")
     model = Model(
         classes=tuple(np.unique(features.y).tolist()),
@@ -96,7 +96,7 @@ def train(
 
 
 @dataclass(frozen=True)
-class Trainer:
+class Calibrator:
     """Fits heads with one method and one seed."""
 
     name: str

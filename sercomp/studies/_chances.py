@@ -8,8 +8,8 @@ from sklearn.metrics import balanced_accuracy_score
 from sklearn.utils.validation import validate_data
 
 from sercomp.methods.contract import fit_with, seeded
-from sercomp.methods.pipelines import select_then_classify
-from sercomp.methods.selection import GeneralizationSelector, MaskSelector
+from sercomp.methods.selection.pipelines import select_then_classify
+from sercomp.methods.selection.selectors import GeneralizationSelector, MaskSelector
 
 #: Only the weights' ratios matter, so w1 stays at 1.
 WEIGHTS = tuple(product((1.0,), (0.0, 1.0, 10.0), (0.0, 0.02, 0.2)))

@@ -12,9 +12,9 @@ import pandas as pd
 from sercomp.evaluation.guards import require_separate
 from sercomp.evaluation.trial import labelling_halves
 from sercomp.features.featureset import FeatureSet
-from sercomp.methods.committee import STRATEGIES, labelling_order
 from sercomp.methods.ensemble import EnsembleSelection
-from sercomp.methods.feature_pool import FeaturePool
+from sercomp.methods.ensemble.feature_pool import FeaturePool
+from sercomp.methods.ensemble.voting import STRATEGIES, labelling_order
 from sercomp.studies._runs import leads, run_table, scores
 
 SOURCES, TARGETS = ("emodb", "ravdess", "tess"), ("cremad", "nemo")
@@ -39,7 +39,7 @@ def by_halves(learner: Learner, method: str, target: FeatureSet, seed: int, budg
 def select_and_vote(
     features: FeaturePool, strategy: str, seed: int, budget: int, pool: FeatureSet, tested: FeatureSet
 ) -> np.ndarray:
-    judge = None if strategy == "random" else features.source_committee
+    judge = None if strategy == "random" else features.source_ensemble
     rows = labelling_order(strategy, judge, pool.X, seed)[:budget]
     return features.classes[features.committee(pool.X[rows], pool.y[rows]).decide(tested.X)]
 
@@ -57,7 +57,7 @@ def _runs_of_seed(
 ) -> pd.DataFrame:
     features, tables = pool_of(sources, seed), []
     drawn = np.random.default_rng(seed).choice(len(features.columns), features.size, replace=False)
-    unlabelled = {BASELINE: features.source_committee, "unselected": features.trained(drawn)}
+    unlabelled = {BASELINE: features.source_ensemble, "unselected": features.trained(drawn)}
     for target in targets:
         for name, committee in unlabelled.items():
             predicted = features.classes[committee.decide(target.X)]

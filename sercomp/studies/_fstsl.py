@@ -12,9 +12,9 @@ from sercomp.evaluation.statistics import FEWEST_SEEDS
 from sercomp.features.featureset import FeatureSet
 from sercomp.methods.cfs import CorrelationSelector
 from sercomp.methods.contract import access_of, fit_with, seeded
-from sercomp.methods.feature_pool import most_correlated
+from sercomp.methods.ensemble.feature_pool import most_correlated
 from sercomp.methods.fstsl import FSTSL
-from sercomp.methods.pipelines import random_subset
+from sercomp.methods.selection.pipelines import random_subset
 from sercomp.studies._runs import for_each_seed, leads, run_table, scores
 
 Transfer = tuple[FeatureSet, FeatureSet]

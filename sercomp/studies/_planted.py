@@ -8,15 +8,15 @@ import scipy.linalg
 
 from sercomp.evaluation.metrics import uar
 from sercomp.methods.contract import fit_with, seeded
-from sercomp.methods.planted import plant
 from sercomp.methods.registry import make_method
+from sercomp.methods.synthetic import make_corpora
 
 
-def planted_contest(turns: Sequence[float], seeds: int, method: str = "generalization-ga-strict") -> pd.DataFrame:
+def synthetic_contest(turns: Sequence[float], seeds: int, method: str = "generalization-ga-strict") -> pd.DataFrame:
     """The mean, lowest and highest UAR over seeds on three unseen corpora. A turn of 1 blends all the features."""
     rows = []
     for seed in range(seeds):
-        toy = plant(n_corpora=8, n_speakers=4, seed=seed)
+        toy = make_corpora(n_corpora=8, n_speakers=4, seed=seed)
         source, n_features = toy.corpus < 5, toy.X.shape[1]
         # The exponential of an antisymmetric matrix is a rotation. At this scale its diagonal has died away.
         spin = np.random.default_rng(seed).normal(0, (2 / n_features) ** 0.5, (n_features, n_features))

@@ -22,12 +22,12 @@ from sercomp.features.encoder import EncoderChoice
 from sercomp.features.featureset import FeatureSet
 from sercomp.features.load import load_features
 from sercomp.features.pack import PACKED_LAYERS
-from sercomp.methods.pipelines import random_subset, select_then_classify
-from sercomp.methods.selection import GeneralizationSelector
-from sercomp.methods.svm import LeastSquaresSVM
+from sercomp.methods.linear.svm import LeastSquaresSVM
+from sercomp.methods.selection.pipelines import random_subset, select_then_classify
+from sercomp.methods.selection.selectors import GeneralizationSelector
 from sercomp.studies._chances import BlockSelector, Consensus, WeightSweep
 from sercomp.studies._runs import fitted_on, for_each_seed, leads, run_table, scores
-from sercomp.studies.searches import course_of, target_scorer
+from sercomp.studies.searches import search_curve, target_scorer
 
 TARGETS = ("emodb", "nemo")
 LONG = {"100,000 values": "speakers", "100,000 values, strict": "corpora"}
@@ -103,7 +103,7 @@ def run() -> Iterator[tuple[str, pd.DataFrame]]:
     yield "best-chance", pd.concat(paired)
     on_targets = target_scorer(*_sides(middle))
     courses = (
-        course_of(fit, on_targets).assign(method=name, seed=seed)
+        search_curve(fit, on_targets).assign(method=name, seed=seed)
         for name in LONG
         for seed, fit in enumerate(fitted[name])
     )

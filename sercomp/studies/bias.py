@@ -14,8 +14,8 @@ from sercomp.evaluation.statistics import FEWEST_SEEDS, uar_with_interval
 from sercomp.evaluation.within import cross_predict, score
 from sercomp.features.featureset import FeatureSet
 from sercomp.features.load import load_features
-from sercomp.methods.svm import LeastSquaresSVM
-from sercomp.methods.validation import hold_out_speakers
+from sercomp.methods.linear.svm import LeastSquaresSVM
+from sercomp.methods.splits import hold_out_speakers
 
 _SPLITS = {"by clip": "fingerprint", "by speaker": "person"}
 

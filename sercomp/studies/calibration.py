@@ -17,11 +17,11 @@ from sercomp.evaluation.scenarios import transfers_of
 from sercomp.evaluation.statistics import FEWEST_SPEAKERS
 from sercomp.features.featureset import FeatureSet
 from sercomp.features.load import load_features
-from sercomp.methods.calibration import calibration_error, reliability
-from sercomp.methods.gram import balanced_weights
+from sercomp.methods.linear.calibration import calibration_error, reliability
+from sercomp.methods.linear.gram import balanced_weights
 from sercomp.methods.registry import make_method
 from sercomp.model.model import Model
-from sercomp.model.training import UNSEEN_CORPORA, UNSEEN_SPEAKERS, Trainer, train
+from sercomp.model.training import UNSEEN_CORPORA, UNSEEN_SPEAKERS, Calibrator, train
 
 SEEDS = 1
 UNCALIBRATED = "uncalibrated"
@@ -61,7 +61,7 @@ def run() -> Iterator[tuple[str, pd.DataFrame]]:
     for sources, (name,) in transfers_of("leave-one-out"):
         training, target = without_duplicates(load_features(sources)), load_features(name)
         require_separate(training, target)
-        model, trainer = train(training), Trainer("recommended", make_method("recommended"))
+        model, trainer = train(training), Calibrator("recommended", make_method("recommended"))
         at_home, _ = trainer.calibrate(model.head, training, UNSEEN_SPEAKERS)
         for (calibration, access), answers in {
             (UNCALIBRATED, "none"): with_temperature(model, 1.0).answer(target),

@@ -16,7 +16,7 @@ from sercomp.evaluation.trial import intra_test_rows
 from sercomp.evaluation.within import score
 from sercomp.features.load import load_features
 from sercomp.methods.hinge import HingeSVM
-from sercomp.methods.svm import PENALTIES, LeastSquaresSVM
+from sercomp.methods.linear.svm import PENALTIES, LeastSquaresSVM
 
 
 def penalty_curves(sources: Sequence[str], targets: Sequence[str]) -> pd.DataFrame:

@@ -17,8 +17,8 @@ from sercomp.features.featureset import FeatureSet
 from sercomp.features.load import load_features
 from sercomp.methods.contract import fit_with
 from sercomp.methods.invariant import learn_then_classify, plain_network
-from sercomp.methods.svm import LeastSquaresSVM
-from sercomp.methods.validation import hold_out_speakers
+from sercomp.methods.linear.svm import LeastSquaresSVM
+from sercomp.methods.splits import hold_out_speakers
 
 METHODS = ("full", "dann-sources", "multitask-gender", "multitask-speaker", "dann", "mmd", "lmmd", "coral")
 STRENGTHS = (0.0, 0.1, 0.3, 1.0, 3.0)

@@ -17,10 +17,10 @@ from sercomp.features.encoder import EncoderChoice
 from sercomp.features.featureset import FeatureSet
 from sercomp.features.load import load_features
 from sercomp.features.pack import PACKED_LAYERS
-from sercomp.methods.committee import labelling_order
-from sercomp.methods.feature_pool import PAPER_SIZE
-from sercomp.methods.pipelines import random_subset
-from sercomp.methods.svm import LeastSquaresSVM
+from sercomp.methods.ensemble.feature_pool import PAPER_SIZE
+from sercomp.methods.ensemble.voting import labelling_order
+from sercomp.methods.linear.svm import LeastSquaresSVM
+from sercomp.methods.selection.pipelines import random_subset
 from sercomp.studies import _ensemble as shared
 from sercomp.studies._runs import for_each_seed, run_table
 

@@ -25,7 +25,7 @@ from sercomp.features.featureset import FeatureSet, concatenate
 from sercomp.features.load import read_clips
 from sercomp.features.registry import open_encoder
 from sercomp.folders import cache_folder
-from sercomp.methods.plan import TrainingPlan
+from sercomp.methods.neural.plan import TrainingPlan
 from sercomp.studies._degraded import training_augmenter
 from sercomp.studies._runs import by_scenario, joined
 from sercomp.tuning.finetune import finetune

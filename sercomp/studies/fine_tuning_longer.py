@@ -14,7 +14,7 @@ import pandas as pd
 from sercomp.evaluation.protocol import evaluate
 from sercomp.evaluation.scenarios import ENGLISH, Transfer
 from sercomp.features.featureset import FeatureSet
-from sercomp.methods.plan import TrainingPlan
+from sercomp.methods.neural.plan import TrainingPlan
 from sercomp.studies._runs import joined, sample
 from sercomp.studies.fine_tuning import features_of, stored_clips
 

@@ -10,8 +10,8 @@ import pandas as pd
 
 from sercomp.evaluation.scenarios import ACTED
 from sercomp.features.encoder import EncoderChoice
+from sercomp.features.encoders.smile import SmileEncoder
 from sercomp.features.load import load_features
-from sercomp.features.smile import SmileEncoder
 from sercomp.methods.subspaces import AlignedSubspace
 from sercomp.studies._fstsl import compare_on, comparison_tables, filtered
 from sercomp.studies._runs import leaving_one_out

@@ -11,7 +11,7 @@ from sercomp.evaluation.scenarios import ACTED, SCENARIOS
 from sercomp.features.encoder import EncoderChoice
 from sercomp.features.featureset import FeatureSet
 from sercomp.features.load import load_features
-from sercomp.methods.svm import LeastSquaresSVM
+from sercomp.methods.linear.svm import LeastSquaresSVM
 from sercomp.studies.bias import corpus_probe
 
 SEEDS = 1

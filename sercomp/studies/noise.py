@@ -17,8 +17,8 @@ from sercomp.evaluation.scenarios import ACTED
 from sercomp.evaluation.statistics import FEWEST_SEEDS
 from sercomp.features.featureset import FeatureSet
 from sercomp.features.load import is_benchmark, load_features
-from sercomp.methods.pipelines import random_subset
 from sercomp.methods.registry import make_method
+from sercomp.methods.selection.pipelines import random_subset
 from sercomp.studies import _degraded as degrading
 from sercomp.studies._runs import fitted_on, leads, leaving_one_out, run_table, sample, scores
 

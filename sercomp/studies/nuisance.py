@@ -10,15 +10,14 @@ import joblib
 import numpy as np
 import pandas as pd
 
-from sercomp.evaluation.metrics import uar
+from sercomp.evaluation.metrics import stability, uar
 from sercomp.evaluation.protocol import CONTROL, evaluate
 from sercomp.evaluation.scenarios import ACTED
-from sercomp.evaluation.stability import stability
 from sercomp.evaluation.statistics import FEWEST_SEEDS, uar_with_interval
 from sercomp.features.featureset import FeatureSet
 from sercomp.features.load import load_features
-from sercomp.methods.svm import LeastSquaresSVM
-from sercomp.methods.validation import hold_out_speakers
+from sercomp.methods.linear.svm import LeastSquaresSVM
+from sercomp.methods.splits import hold_out_speakers
 from sercomp.studies._runs import fitted_on, leaving_one_out
 from sercomp.studies.searches import selector_of
 

@@ -25,11 +25,11 @@ from sercomp.features.encoder import EncoderChoice
 from sercomp.features.featureset import FeatureSet
 from sercomp.features.load import is_benchmark, load_features
 from sercomp.features.pack import DEFAULT_LAYER, PACKED_LAYERS
-from sercomp.methods.nuisance import NuisanceProjection
-from sercomp.methods.recommended import SelfTrainedSVM
+from sercomp.methods.linear.svm import LeastSquaresSVM
 from sercomp.methods.registry import make_method
-from sercomp.methods.self_training import self_train
-from sercomp.methods.svm import LeastSquaresSVM
+from sercomp.methods.self_training.estimator import SelfTrainedSVM
+from sercomp.methods.self_training.solver import self_train
+from sercomp.methods.subspaces import NuisanceProjection
 from sercomp.studies._degraded import augmentation_shifts, with_augmented_copies
 from sercomp.studies._runs import fitted_on, for_each_seed, leads, leaving_one_out, run_table, scores
 

@@ -11,17 +11,17 @@ import numpy as np
 import pandas as pd
 
 from sercomp.evaluation.guards import require_separate
+from sercomp.evaluation.metrics import stability
 from sercomp.evaluation.scenarios import ENGLISH
-from sercomp.evaluation.stability import stability
 from sercomp.evaluation.statistics import FEWEST_SEEDS
 from sercomp.features.featureset import FeatureSet, concatenate
 from sercomp.features.load import load_features
 from sercomp.methods.contract import seeded
-from sercomp.methods.fitness import GramScorer
+from sercomp.methods.linear.svm import LeastSquaresSVM
 from sercomp.methods.registry import make_method
-from sercomp.methods.selection import GeneralizationSelector
-from sercomp.methods.svm import LeastSquaresSVM
-from sercomp.methods.validation import Fold
+from sercomp.methods.selection.fitness import GramScorer
+from sercomp.methods.selection.selectors import GeneralizationSelector
+from sercomp.methods.splits import Fold
 
 
 def selector_of(method: str, **settings: object) -> GeneralizationSelector:
@@ -39,7 +39,7 @@ def target_scorer(sources: FeatureSet, targets: FeatureSet) -> GramScorer:
     return GramScorer(both.X, both.y, [fold], corpus, penalty=penalty)
 
 
-def course_of(selector: GeneralizationSelector, on_targets: GramScorer) -> pd.DataFrame:
+def search_curve(selector: GeneralizationSelector, on_targets: GramScorer) -> pd.DataFrame:
     """The fitness and the targets' UAR of the best mask so far, at up to 30 generations, closest at the start."""
     generations = np.unique(np.geomspace(1, selector.generations + 1, 30).round().astype(int)) - 1
     masks = np.array([selector.history_[generation].mask for generation in generations])
@@ -63,7 +63,7 @@ def trace_searches(
     fitted = joblib.Parallel(-1)(joblib.delayed(seeded(selectors[name], seed).fit)(*side) for name, seed in runs)
     on_targets = target_scorer(sources, targets)
     courses = [
-        course_of(selector, on_targets).assign(method=name, seed=seed)
+        search_curve(selector, on_targets).assign(method=name, seed=seed)
         for (name, seed), selector in zip(runs, fitted, strict=True)
     ]
     final = np.array([selector.support_ for selector in fitted]).reshape(len(selectors), len(seeds), -1)

@@ -18,7 +18,7 @@ from sercomp.features.featureset import FeatureSet
 from sercomp.features.load import load_features
 from sercomp.methods.cfs import CorrelationSelector
 from sercomp.methods.contract import fit_with
-from sercomp.methods.selection import RandomSelector
+from sercomp.methods.selection.selectors import RandomSelector
 from sercomp.studies._runs import leads, scores
 from sercomp.studies.supervised_adaptation import POSTER_BUDGET, SCHEME_PAIRS, TASKS, Adaptation, as_task
 

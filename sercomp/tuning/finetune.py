@@ -18,13 +18,13 @@ from sercomp.corpora.table import FOUR_EMOTIONS
 from sercomp.errors import SercompError
 from sercomp.evaluation.guards import require_separate, without_duplicates
 from sercomp.features.encoder import DEFAULT_ENCODER, EncoderChoice
+from sercomp.features.encoders.neural import NeuralEncoder
+from sercomp.features.encoders.tuned import RESERVED, STOPPING, UNLABELLED, TuningRecord, list_roles
 from sercomp.features.featureset import concatenate
 from sercomp.features.load import read_clips
-from sercomp.features.neural import NeuralEncoder
 from sercomp.features.registry import open_encoder
-from sercomp.features.tuned import RESERVED, STOPPING, UNLABELLED, TuningRecord, list_roles
-from sercomp.methods.plan import TrainingPlan
-from sercomp.methods.trainer import Trainer
+from sercomp.methods.neural.plan import TrainingPlan
+from sercomp.methods.neural.trainer import Trainer
 from sercomp.tuning.folder import CHECKPOINT, finished_run, write_encoder
 from sercomp.tuning.roles import assign_roles
 from sercomp.tuning.store import SpeechStore

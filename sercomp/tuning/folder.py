@@ -11,8 +11,8 @@ import pandas as pd
 from safetensors.torch import save_file
 
 from sercomp.errors import SercompError
-from sercomp.features.neural import NeuralEncoder
-from sercomp.features.tuned import CONFIG_KEY, TuningRecord
+from sercomp.features.encoders.neural import NeuralEncoder
+from sercomp.features.encoders.tuned import CONFIG_KEY, TuningRecord
 from sercomp.folders import replacing
 
 CHECKPOINT = "checkpoint.safetensors"

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from sercomp.features.tuned import RESERVED, STOPPING, TRAINING
-from sercomp.methods.validation import hold_out_speakers
+from sercomp.features.encoders.tuned import RESERVED, STOPPING, TRAINING
+from sercomp.methods.splits import hold_out_speakers
 
 RESERVED_SHARE = 0.3
 STOPPING_SHARE = 0.15

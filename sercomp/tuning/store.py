@@ -10,7 +10,7 @@ from sercomp.features.cache import FeatureCache
 from sercomp.features.encoder import Encoder
 from sercomp.features.extract import extract, recipe_of
 from sercomp.features.featureset import FeatureSet
-from sercomp.features.ledger import noted
+from sercomp.features.provenance import noted
 from sercomp.folders import cache_folder
 
 

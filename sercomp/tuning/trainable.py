@@ -9,8 +9,8 @@ import torch
 
 from sercomp.audio.augment import Augmenter
 from sercomp.audio.decode import SAMPLE_RATE
-from sercomp.features.neural import NeuralEncoder
-from sercomp.methods.trainer import Extractor
+from sercomp.features.encoders.neural import NeuralEncoder
+from sercomp.methods.neural.trainer import Extractor
 
 CROP_SECONDS = 4.0
 

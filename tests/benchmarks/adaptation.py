@@ -5,8 +5,8 @@ from sklearn.metrics import f1_score
 from sklearn.svm import LinearSVC
 
 from sercomp import load_features
-from sercomp.methods.gram import balanced_weights
 from sercomp.methods.hinge import HingeSVM
+from sercomp.methods.linear.gram import balanced_weights
 from sercomp.methods.rejection import coverage_curve, sgr_threshold
 from sercomp.methods.supervised import AdaptiveSVM, IncrementalSVM
 from tests.benchmarks._timing import fastest, timed

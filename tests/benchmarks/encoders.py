@@ -16,9 +16,9 @@ from sercomp.audio.decode import SAMPLE_RATE
 from sercomp.audio.speech import load_speech
 from sercomp.corpora.locate import clips_on_disk
 from sercomp.features.encoder import EncoderChoice
+from sercomp.features.encoders.neural import pool, quiet_transformers
+from sercomp.features.encoders.products import linear
 from sercomp.features.extract import on_all_cores
-from sercomp.features.neural import pool, quiet_transformers
-from sercomp.features.products import linear
 from sercomp.features.registry import open_encoder
 from tests.benchmarks._timing import timed
 

@@ -22,8 +22,8 @@ def measure(folder, sizes):
     import transformers
 
     from sercomp.features.encoder import EncoderChoice
+    from sercomp.features.encoders.neural import quiet_transformers
     from sercomp.features.extract import extract
-    from sercomp.features.neural import quiet_transformers
     from sercomp.features.registry import open_encoder
 
     os.environ["SERCOMP_CACHE"] = folder

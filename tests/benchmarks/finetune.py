@@ -4,12 +4,12 @@ import torch
 from transformers import WhisperFeatureExtractor, WhisperForAudioClassification
 
 from sercomp.audio.augment import Augmenter
+from sercomp.book.demo import generated_clips
 from sercomp.features.encoder import EncoderChoice
-from sercomp.features.neural import quiet_transformers
+from sercomp.features.encoders.neural import quiet_transformers
 from sercomp.features.registry import open_encoder
-from sercomp.methods.plan import TrainingPlan
-from sercomp.methods.trainer import Trainer
-from sercomp.tuning.rehearsal import generated_clips
+from sercomp.methods.neural.plan import TrainingPlan
+from sercomp.methods.neural.trainer import Trainer
 from sercomp.tuning.trainable import TrainableEncoder
 from tests.benchmarks._timing import fastest, timed
 

@@ -11,10 +11,10 @@ from threadpoolctl import threadpool_limits
 
 from sercomp.evaluation.scenarios import ENGLISH
 from sercomp.features.load import load_features
-from sercomp.methods.fitness import Fitness, GramScorer, RefitScorer
-from sercomp.methods.gram import balanced_weights
-from sercomp.methods.selection import GeneralizationSelector
-from sercomp.methods.validation import Fold
+from sercomp.methods.linear.gram import balanced_weights
+from sercomp.methods.selection.fitness import Fitness, GramScorer, RefitScorer
+from sercomp.methods.selection.selectors import GeneralizationSelector
+from sercomp.methods.splits import Fold
 from tests.benchmarks._timing import fastest, timed
 
 

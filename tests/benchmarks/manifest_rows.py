@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 import soundfile
 
-from sercomp.corpora.manifest import read_manifest
 from sercomp.corpora.table import FOUR_EMOTIONS
+from sercomp.corpora.user.manifest import read_manifest
 from sercomp.evaluation.audit import audit
 from sercomp.features import extract as extraction
 from sercomp.features.encoder import Encoder

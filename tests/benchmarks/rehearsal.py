@@ -7,11 +7,10 @@ from sklearn.semi_supervised import SelfTrainingClassifier
 
 from sercomp import SelfTrainedSVM, load_features
 from sercomp.features.pack import PACKED_CORPORA
-from sercomp.methods.adaptation_plan import BatchRehearsal
-from sercomp.methods.blas import one_thread
-from sercomp.methods.mock_batches import FAIR, mock_batches, stacked
-from sercomp.methods.mock_targets import Sources
-from sercomp.methods.self_training import Settings, self_train
+from sercomp.methods.linear.blas import one_thread
+from sercomp.methods.self_training.pseudo_targets import FAIR, Sources, simulated_batches, stacked
+from sercomp.methods.self_training.search import BatchValidation
+from sercomp.methods.self_training.solver import Settings, self_train
 from tests.benchmarks._timing import fastest, timed
 
 
@@ -30,9 +29,9 @@ def run():
     print(f"Adapting to {len(target)} clips: {fastest(lambda: model.adapt(target)):.2f} s {model.note_}")
 
     rng, sources = np.random.default_rng(0), Sources(*labelled(pack), 1.0)
-    targets = sources.mock_targets(rng)
-    batches = mock_batches(targets, [FAIR], rng)
-    rehearsal = BatchRehearsal(targets, batches, assume_even=True)
+    targets = sources.pseudo_targets(rng)
+    batches = simulated_batches(targets, [FAIR], rng)
+    rehearsal = BatchValidation(targets, batches, assume_even=True)
     ours = timed(lambda: rehearsal.outcomes(Settings()))[0] / len(batches)
     each = [(targets[source].others, X) for source, stack, _ in stacked(targets, batches) for X in stack]
     singly = timed(lambda: [self_train(*batch, Settings()) for batch in each])[0] / len(each)

@@ -13,8 +13,8 @@ from sercomp.audio.speech import load_speech
 from sercomp.corpora.locate import clips_on_disk
 from sercomp.evaluation.scenarios import ACTED
 from sercomp.features.encoder import DEFAULT_ENCODER, EncoderChoice
+from sercomp.features.encoders.neural import pool, quiet_transformers
 from sercomp.features.extract import extract
-from sercomp.features.neural import pool, quiet_transformers
 from sercomp.features.registry import open_encoder
 from tests.benchmarks._timing import timed
 

@@ -12,7 +12,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from sercomp.errors import SercompError
-from sercomp.evaluation import cells, code_version, grid
+from sercomp.evaluation import cache as cells
+from sercomp.evaluation import code_version, grid
 from sercomp.evaluation.protocol import evaluate
 from sercomp.evaluation.trial import run_trial
 from sercomp.folders import cache_folder
@@ -146,7 +147,7 @@ def test_a_full_disk_leaves_no_half_cell_and_a_damaged_one_runs_again(toy, ran):
     process.join()
     assert process.exitcode == 0
     (path,) = cache_folder().glob("cells/*/*")
-    assert cells.read_cell(path)
+    assert cells.read_trial(path)
     os.truncate(path, 200)
     assert_same(run(toy), first)
     assert ran == [0, 0]

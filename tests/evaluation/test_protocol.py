@@ -16,9 +16,9 @@ from sercomp.evaluation.metrics import uar
 from sercomp.evaluation.protocol import evaluate
 from sercomp.evaluation.scenarios import SCENARIOS
 from sercomp.methods.contract import access_of
+from sercomp.methods.linear.svm import LeastSquaresSVM
 from sercomp.methods.registry import METHODS, make_method
-from sercomp.methods.selection import GeneralizationSelector
-from sercomp.methods.svm import LeastSquaresSVM
+from sercomp.methods.selection.selectors import GeneralizationSelector
 
 SOURCES = ["a", "b", "c"]
 

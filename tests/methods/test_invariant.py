@@ -8,8 +8,8 @@ from sercomp.errors import SercompError
 from sercomp.evaluation.protocol import evaluate
 from sercomp.methods.contract import fit_with
 from sercomp.methods.invariant import InvariantNetwork, learn_then_classify
-from sercomp.methods.planted import plant
 from sercomp.methods.registry import make_method
+from sercomp.methods.synthetic import make_corpora
 from sercomp.studies.dann import shifted_toy
 
 ACCESS = {
@@ -44,7 +44,7 @@ def test_alignment_hides_the_corpus_from_a_probe_and_repairs_a_toy_shift_as_skad
 
 
 def test_dann_at_its_defaults_holds_its_adversary_at_chance_among_many_features():
-    data = plant(n_noise=300)
+    data = make_corpora(n_noise=300)
     X, known = data.X + np.random.default_rng(0).normal(0, 0.7, (4, 336))[data.corpus], data.corpus < 3
     network = InvariantNetwork().fit(X[known], data.y[known], data.corpus[known], X_target=X[~known])
     assert network.history_["auxiliary_loss"].tail(50).mean() == pytest.approx(np.log(4), abs=0.1)

@@ -11,7 +11,6 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
 from sercomp import SercompError, evaluate
-from sercomp.methods.planted import plant
 from sercomp.methods.rejection import (
     RejectOption,
     confidence_of,
@@ -22,6 +21,7 @@ from sercomp.methods.rejection import (
     sgr_threshold,
 )
 from sercomp.methods.soft_network import SoftLabelNetwork
+from sercomp.methods.synthetic import make_corpora
 
 
 def test_the_two_criteria_can_rank_clips_differently():
@@ -127,7 +127,7 @@ def test_bad_input_is_refused_by_name(call, message):
 
 @pytest.fixture(scope="module")
 def data():
-    return plant(n_corpora=1, n_speakers=40, clips_per_speaker=100, n_invariant=6, n_specific=0, n_noise=4)
+    return make_corpora(n_corpora=1, n_speakers=40, clips_per_speaker=100, n_invariant=6, n_specific=0, n_noise=4)
 
 
 @pytest.mark.parametrize("criterion", ["top", "margin"])

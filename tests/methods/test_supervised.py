@@ -9,10 +9,10 @@ from sklearn.utils.estimator_checks import check_estimator
 from sercomp import SercompError, evaluate
 from sercomp.evaluation.guards import Annotator
 from sercomp.methods.cfs import CorrelationSelector
-from sercomp.methods.gram import balanced_weights
 from sercomp.methods.hinge import HingeSVM
-from sercomp.methods.planted import plant
+from sercomp.methods.linear.gram import balanced_weights
 from sercomp.methods.supervised import AdaptiveSVM, IncrementalSVM
+from sercomp.methods.synthetic import make_corpora
 
 both = pytest.mark.parametrize("scheme", [AdaptiveSVM, IncrementalSVM])
 
@@ -20,7 +20,7 @@ both = pytest.mark.parametrize("scheme", [AdaptiveSVM, IncrementalSVM])
 @pytest.fixture(scope="module")
 def shift():
     """A source SVM, its clips, and a target whose specific features mislead it."""
-    data = plant(n_corpora=2, n_speakers=4, clips_per_speaker=80, n_invariant=6, n_specific=8, n_noise=6)
+    data = make_corpora(n_corpora=2, n_speakers=4, clips_per_speaker=80, n_invariant=6, n_specific=8, n_noise=6)
     home = data.corpus == 0
     source = HingeSVM(0.1, tolerance=1e-6).fit(data.X[home], data.y[home])
     return source, data.X[home], data.y[home], data.X[~home], data.y[~home]
@@ -42,7 +42,7 @@ def test_the_source_svm_is_liblinears_to_1e_3_and_its_support_vectors_alone_give
 
 
 def test_the_penalty_is_the_one_that_refitting_without_each_corpus_finds_best():
-    data = plant(n_corpora=4, n_speakers=2, n_invariant=10, n_specific=0, n_noise=0)
+    data = make_corpora(n_corpora=4, n_speakers=2, n_invariant=10, n_specific=0, n_noise=0)
     # Only a weak penalty can cancel this shared noise.
     noise = np.random.default_rng(0).normal(0, 10, (len(data.y), 1))
     X = np.hstack([data.X + noise, noise])

@@ -8,9 +8,9 @@ from sklearn.svm import SVC
 from sercomp.errors import SercompError
 from sercomp.evaluation.protocol import evaluate
 from sercomp.features.load import load_features
-from sercomp.methods.svm import LeastSquaresSVM
+from sercomp.methods.linear.svm import LeastSquaresSVM
 from sercomp.model.storage import load_model
-from sercomp.model.training import UNSEEN_CORPORA, UNSEEN_SPEAKERS, Trainer, train
+from sercomp.model.training import UNSEEN_CORPORA, UNSEEN_SPEAKERS, Calibrator, train
 
 
 @pytest.mark.parametrize("method", ["recommended", "random-subset", "generalization-ga"])
@@ -34,7 +34,7 @@ def test_calibration_leaves_out_each_corpus_in_turn(toy):
 
 
 def test_left_out_corpora_give_more_modest_probabilities_than_held_out_speakers(toy):
-    sources, trainer = toy.where(corpus=["a", "b"]), Trainer("full", LeastSquaresSVM())
+    sources, trainer = toy.where(corpus=["a", "b"]), Calibrator("full", LeastSquaresSVM())
     head = trainer.fit(sources)
     away, home = (trainer.calibrate(head, sources, unseen)[0] for unseen in (UNSEEN_CORPORA, UNSEEN_SPEAKERS))
     assert away.temperature > 1.2 * home.temperature

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from sercomp.evaluation.protocol import evaluate
-from sercomp.methods.committee import STRATEGIES
 from sercomp.methods.ensemble import EnsembleSelection
+from sercomp.methods.ensemble.voting import STRATEGIES
 from sercomp.methods.registry import make_method
 from sercomp.studies._ensemble import BASELINE, budget_leads, budget_runs
 from sercomp.studies._fstsl import compare_on

@@ -16,6 +16,7 @@ from safetensors.torch import load_file
 
 from sercomp.audio.speech import set_level
 from sercomp.audio.synthesis import harmonic_buzz
+from sercomp.book.demo import generated_clips
 from sercomp.cli import main
 from sercomp.corpora.locate import read_corpus
 from sercomp.errors import LeakError, SercompError
@@ -25,11 +26,10 @@ from sercomp.features.encoder import EncoderChoice
 from sercomp.features.extract import extract
 from sercomp.features.load import load_features
 from sercomp.features.registry import open_encoder
-from sercomp.methods.plan import TrainingPlan
-from sercomp.methods.trainer import Trainer
-from sercomp.methods.validation import validation_folds
+from sercomp.methods.neural.plan import TrainingPlan
+from sercomp.methods.neural.trainer import Trainer
+from sercomp.methods.splits import validation_folds
 from sercomp.tuning.finetune import finetune
-from sercomp.tuning.rehearsal import generated_clips
 from sercomp.tuning.store import SpeechStore
 from sercomp.tuning.trainable import TrainableEncoder
 

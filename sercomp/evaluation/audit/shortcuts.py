@@ -9,7 +9,7 @@ from sklearn.naive_bayes import GaussianNB
 
 from sercomp.evaluation.audit.findings import NOT_CHECKED, OK, WARNING, Finding
 from sercomp.evaluation.statistics import uar_with_interval
-from sercomp.methods.gram import balanced_weights
+from sercomp.methods.linear.gram import balanced_weights
 
 #: A shortcut matters when it covers this share of the way from chance to a perfect score.
 WARNING_SHARE = 0.1

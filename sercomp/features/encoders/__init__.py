@@ -1,0 +1,1 @@
+"""The encoders, a module per family."""

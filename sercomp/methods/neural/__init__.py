@@ -1,0 +1,1 @@
+"""Training of networks: the plan, the losses and the loop."""

@@ -1,0 +1,1 @@
+"""The proposal's feature selection: its fitness, searches and pipelines."""

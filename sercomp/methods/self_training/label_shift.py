@@ -1,0 +1,105 @@
+"""Tell a corpus whose scores are shifted from one whose classes are unevenly mixed, without its labels.
+
+Both move the mean score. But a shift moves all the classes' clusters together, and an uneven mix empties some.
+So the scores are fitted as a Gaussian for each class: with equal shares, with free ones, and with one class alone.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import scipy.linalg
+
+#: The smallest batch that is adapted to. Larger ones count as this many clips too, so one limit serves all sizes.
+FEWEST_CLIPS = 50
+_STEPS = 40
+#: With one class there are no memberships to settle.
+_SINGLE_STEPS = 8
+
+
+@dataclass(frozen=True, eq=False)
+class LabelShiftTest:
+    """What the scores of a new corpus looked like when each source played that part.
+
+    Attributes:
+        centres: Each class's mean score, around its corpus's mean.
+        within: The covariance of scores within a class.
+        between: The covariance, from corpus to corpus, of all the centres laid end to end.
+    """
+
+    centres: np.ndarray
+    within: np.ndarray
+    between: np.ndarray
+
+    @classmethod
+    def of(cls, rehearsals: list[tuple[np.ndarray, np.ndarray]]) -> "LabelShiftTest":
+        """Learn from the class scores and class numbers of corpora that the classifier had not seen."""
+        centres, spreads = [], []
+        for scores, codes in rehearsals:
+            points = _contrasts(scores)
+            centres.append(np.array([points[codes == code].mean(axis=0) for code in range(scores.shape[1])]))
+            residuals = points - centres[-1][codes]
+            spreads.append(residuals.T @ residuals / len(points))
+        shifts = np.mean(centres, axis=1, keepdims=True)
+        shapes, floor = centres - shifts, 1e-6 * np.var(centres) + 1e-12
+        usual, (n_classes, n_directions) = shapes.mean(axis=0), shapes.shape[1:]
+        within = np.mean(spreads, axis=0) + floor * np.eye(n_directions)
+        # A few corpora cannot fill a covariance, so it has three parts with one variance each: the classes
+        # move all together, or apart, or each alone.
+        stretches = np.tensordot(shapes, usual) / (np.square(usual).sum() + floor)
+        strays = shapes - stretches[:, None, None] * usual
+        straying = np.mean((strays @ np.linalg.inv(within)) * strays) * n_classes / (n_classes - 1)
+        between = (
+            np.square(shifts).mean() * np.kron(np.ones((n_classes, n_classes)), np.eye(n_directions))
+            + stretches.var() * np.outer(usual, usual)
+            + straying * np.kron(np.eye(n_classes), within)
+        )
+        return cls(usual, within, between + floor * np.eye(len(between)))
+
+    def evidence(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The log odds against equal shares: of free shares, and of a single class. Batches may be stacked.
+
+        The first can mistake one cluster for four close ones. The model is rough, so neither is a chance.
+        """
+        alone = np.eye(scores.shape[-1])
+        even, answered = alone.mean(axis=0), alone[scores.argmax(axis=-1)].mean(axis=-2)
+        points = _contrasts(scores)[..., None, :, :]
+        # The fits run side by side: equal shares, and free shares from two starts.
+        starts = np.stack(np.broadcast_arrays(even, even, 0.9 * answered + 0.1 * even), axis=-2)
+        mixed = self._fit(points, starts, np.array([[False], [True], [True]]), _STEPS)
+        single = self._fit(points, np.broadcast_to(alone, (*scores.shape[:-2], *alone.shape)), False, _SINGLE_STEPS)
+        return mixed[..., 1:].max(axis=-1) - mixed[..., 0], single.max(axis=-1) - mixed[..., 0]
+
+    def _fit(self, points: np.ndarray, shares: np.ndarray, is_free: np.ndarray | bool, steps: int) -> np.ndarray:
+        """Expectation-maximisation of the batch's own centres and covariance. Returns the log posterior.
+
+        The sources' covariance within a class counts as much as the batch's.
+        """
+        n_clips, usual, alone = points.shape[-2], self.centres.ravel(), np.eye(len(self.centres))
+        n_counted, centre_precision = min(FEWEST_CLIPS, n_clips), np.linalg.inv(self.between)
+        squares, within = points.mT @ points / n_clips, self.within
+        centres = self.centres + points.mean(axis=-2, keepdims=True) - (shares @ self.centres)[..., None, :]
+        for _ in range(steps):
+            precision, moved = np.linalg.inv(within), centres.reshape(*shares.shape[:-1], -1) - usual
+            slopes = centres @ precision
+            joint = slopes @ points.mT + (np.log(shares + 1e-9) - (slopes * centres).sum(axis=-1) / 2)[..., None]
+            top = joint.max(axis=-2, keepdims=True)
+            membership = np.exp(joint - top)
+            total = membership.sum(axis=-2, keepdims=True)
+            membership /= total * n_clips
+            counts, sums = membership.sum(axis=-1), membership @ points
+            shares = np.where(is_free, counts, shares)
+            blocks = (counts[..., None] * alone)[..., :, None, :, None] * precision[..., None, :, None, :]
+            system = centre_precision + n_counted * blocks.reshape(*moved.shape, -1)
+            pull = centre_precision @ usual + n_counted * (sums @ precision).reshape(moved.shape)
+            centres = np.linalg.solve(system, pull[..., None]).reshape(centres.shape)
+            scatter = squares - sums.mT @ centres - centres.mT @ (sums - counts[..., None] * centres)
+            within = (scatter + self.within) / 2
+        # The part of each Gaussian that all classes share was left out of ``joint``.
+        shared = np.linalg.slogdet(precision)[1] - (precision * (squares + self.within)).sum(axis=(-2, -1)) / 2
+        per_clip = (top + np.log(total)).mean(axis=(-2, -1)) + shared
+        return n_counted * per_clip - ((moved @ centre_precision) * moved).sum(axis=-1) / 2
+
+
+def _contrasts(scores: np.ndarray) -> np.ndarray:
+    """Scores of k classes in the k - 1 directions that can change an answer."""
+    return scores @ scipy.linalg.helmert(scores.shape[-1]).T

@@ -1,0 +1,137 @@
+"""Parts of the sources that play a new corpus, while the rest play its sources."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import cycle, product
+
+import numpy as np
+import pandas as pd
+
+from sercomp.methods.linear.gram import Moments, balanced_weights
+from sercomp.methods.self_training.label_shift import FEWEST_CLIPS
+from sercomp.methods.self_training.solver import SourceSummary
+from sercomp.methods.splits import Fold, as_groups, validation_folds
+
+#: A new corpus may be worse than any source, so each source plays three more. Muted, its classes lie half as far
+#: apart. Blurred, only one class and its nearest neighbour do. Neither has a shift to repair, so adapting has most to
+#: lose. Tilted, every clip moves towards one class.
+PERTURBATIONS = ("itself", "muted", "blurred", "tilted")
+_SPEAKER_DRAWS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class PseudoTarget:
+    """Labelled clips, with the summary and the mean features of sources that leave them out."""
+
+    X: np.ndarray
+    codes: np.ndarray
+    others: SourceSummary
+    others_mean: np.ndarray
+
+    @cached_property
+    def pools(self) -> list[np.ndarray]:
+        return [np.flatnonzero(self.codes == code) for code in range(self.codes.max() + 1)]
+
+    @cached_property
+    def _centres(self) -> np.ndarray:
+        return np.array([self.X[rows].mean(axis=0) for rows in self.pools])
+
+    def features(self, rows: np.ndarray, perturbation: str, special: int) -> np.ndarray:
+        """The clips' features in a guise. ``special`` is the class that is blurred, or tilted towards."""
+        mean = self._centres.mean(axis=0)
+        offsets, moves = self._centres - mean, np.zeros_like(self._centres)
+        if perturbation == "muted":
+            moves += self.others_mean - mean - offsets / 2
+        elif perturbation == "blurred":
+            scores = self.others.judge.scores(self._centres)
+            pair = np.linalg.norm(scores - scores[special], axis=1).argsort()[:2]
+            moves += self.others_mean - mean
+            moves[pair] -= (offsets[pair] - offsets[pair].mean(axis=0)) / 2
+        elif perturbation == "tilted":
+            moves += offsets[special]
+        return self.X[rows] + moves[self.codes[rows]]
+
+
+class Sources:
+    """Labelled source clips. ``judge_penalty`` is the penalty that suits them without adaptation."""
+
+    def __init__(
+        self, X: np.ndarray, y: np.ndarray, corpus: np.ndarray | None, speaker: np.ndarray | None, judge_penalty: float
+    ) -> None:
+        self.X, self.codes, self.corpus = X, as_groups(y, len(y)), as_groups(corpus, len(y))
+        self.speaker, self.judge_penalty = speaker, judge_penalty
+        self._known: dict[bytes, Moments] = {}
+
+    def summary(self) -> SourceSummary:
+        return SourceSummary.of(self._moments(np.arange(len(self.X))), self.judge_penalty)
+
+    def pseudo_targets(self, rng: np.random.Generator) -> list[PseudoTarget]:
+        """Each corpus as the target of the others or, if it is alone, half of its speakers."""
+        targets = []
+        for fold in self._folds(rng):
+            (rows,), others = fold.validation_sets, self._moments(fold.train)
+            summary, mean = SourceSummary.of(others, self.judge_penalty), np.mean([part.mean for part in others], 0)
+            targets.append(PseudoTarget(self.X[rows], self.codes[rows], summary, mean))
+        return targets
+
+    def _folds(self, rng: np.random.Generator) -> Iterator[Fold]:
+        """Those with every class on both sides."""
+        clips = self.codes, self.speaker, self.corpus
+        if self.corpus.max() > 0:
+            folds = validation_folds("corpora", *clips, rng)
+        elif self.speaker is None or len(set(self.speaker)) > 1:
+            folds = [fold for _ in range(_SPEAKER_DRAWS) for fold in validation_folds("pooled", *clips, rng, 0.5)]
+        else:
+            folds = []
+        for fold in folds:
+            if all(len(set(self.codes[rows])) > self.codes.max() for rows in (fold.train, *fold.validation_sets)):
+                yield fold
+
+    def _moments(self, rows: np.ndarray) -> list[Moments]:
+        """The moments of each corpus among some rows. Those of a whole corpus are computed once."""
+        parts = [rows[self.corpus[rows] == group] for group in np.unique(self.corpus[rows])]
+        for own in (own for own in parts if own.tobytes() not in self._known):
+            codes = self.codes[own]
+            self._known[own.tobytes()] = Moments.of(self.X[own], codes, self.codes.max() + 1, balanced_weights(codes))
+        return [self._known[own.tobytes()] for own in parts]
+
+
+FAIR, ALONE = "fair", "one alone"
+#: The share of one class, drawn at random. The others split the rest.
+CLASS_PRIORS = {FAIR: None, "one absent": 0.0, "one half": 0.5, "one 80%": 0.8, ALONE: 1.0}
+SIZES = (FEWEST_CLIPS, 2 * FEWEST_CLIPS, 4 * FEWEST_CLIPS)
+_REPEATS = 12
+_SMALLEST = 12
+
+
+def simulated_batches(targets: Sequence[PseudoTarget], mixes: Sequence[str], rng: np.random.Generator) -> pd.DataFrame:
+    """A row per batch: each mix in each guise and size, several times, from the targets in turn."""
+    batches, kinds = [], product(mixes, PERTURBATIONS, SIZES, range(_REPEATS))
+    for source, (mix, perturbation, size, _) in zip(cycle(range(len(targets))), kinds):
+        n_classes = len(targets[source].pools)
+        special, share = int(rng.integers(n_classes)), CLASS_PRIORS[mix]
+        share = 1 / n_classes if share is None else share
+        shares = np.where(np.arange(n_classes) == special, share, (1 - share) / (n_classes - 1))
+        if (rows := _draw(targets[source].pools, shares, size, rng)) is not None:
+            batches.append((source, len(rows), mix, perturbation, special, rows))
+    table = pd.DataFrame(batches, columns=["source", "n_clips", "mix", "guise", "special", "rows"])
+    return table.sort_values(["source", "n_clips"], ignore_index=True)
+
+
+def stacked(targets: Sequence[PseudoTarget], batches: pd.DataFrame) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
+    """In the table's order: the source, features and labels of the batches of each source and size."""
+    for _, alike in batches.groupby(["source", "n_clips"]):
+        source = alike["source"].iloc[0]
+        X = np.array(list(map(targets[source].features, alike["rows"], alike["guise"], alike["special"])))
+        yield source, X, targets[source].codes[np.stack(alike["rows"].tolist())]
+
+
+def _draw(pools: list[np.ndarray], shares: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray | None:
+    """The rows of a batch, which is halved until there are clips enough."""
+    while size >= _SMALLEST:
+        wanted = list(zip(pools, rng.multinomial(size, shares), strict=True))
+        if all(count <= len(rows) for rows, count in wanted):
+            return np.concatenate([rng.choice(rows, count, replace=False) for rows, count in wanted])
+        size //= 2
+    return None

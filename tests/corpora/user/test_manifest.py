@@ -1,0 +1,151 @@
+import datetime
+
+import openpyxl
+import pandas as pd
+import pytest
+
+from sercomp.corpora.locate import read_corpus
+from sercomp.corpora.user import spreadsheet
+from sercomp.errors import SercompError
+
+HEADER = "path,speaker,emotion\n"
+TIMED = "path;speaker;emotion;start;end\n"
+CLEAN = "path,speaker,emotion,gender\naudio/a.wav,03,angry,male\naudio/b é.wav,Zoë,sad,female\naudio/c.wav,Zoë,sad,\n"
+
+
+@pytest.fixture
+def read(tmp_path):
+    (tmp_path / "audio").mkdir()
+    for name in ("a.wav", "b é.wav", "c.wav"):
+        (tmp_path / "audio" / name).touch()
+
+    def read(content, name="mine.csv"):
+        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return read_corpus(tmp_path / name)
+
+    return read
+
+
+def workbook(path, **sheets):
+    book = openpyxl.Workbook()
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return path
+
+
+def test_a_clean_manifest(read, tmp_path):
+    clips = read(CLEAN)
+    assert clips.loc[0, ["id", "corpus", "speaker", "emotion"]].tolist() == ["audio/a.wav", "mine", "03", "angry"]
+    assert clips.loc[1, "path"] == str(tmp_path / "audio" / "b é.wav")
+    assert clips["gender"].isna().tolist() == [False, False, True]
+
+
+SAVED_OTHERWISE = {
+    "semicolons and a mark": "\ufeff" + CLEAN.replace(",", ";").replace("\n", "\r\n"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "titles": "sep=,\nMy study; spring\n,,,\n" + CLEAN,
+    "empty rows": CLEAN.replace("\n", "\n,,,\n\n  \n"),
+    "spaces": CLEAN.replace(",", " \u00a0, "),
+    "headings": CLEAN.replace("path,speaker,emotion,gender", "File name,Speaker_ID,LABEL,Sex"),
+    "spellings": CLEAN.replace("angry", "Anger").replace("sad", "SADNESS.").replace(",male", ",M"),
+    "backslashes": CLEAN.replace("audio/", ".\\audio\\"),
+    "case of paths": CLEAN.replace("audio/a.wav", "Audio/A.WAV"),
+    "case of a speaker": CLEAN.replace("c.wav,Zoë", "c.wav,ZOË"),
+    "decomposed accents": CLEAN.replace("é", "e\u0301").replace("ë", "e\u0308"),
+    "two files joined": CLEAN.replace("audio/c", "path,speaker,emotion,gender\naudio/c"),
+    "more columns": CLEAN.replace("gender\n", "gender,label,,\n").replace("female\n", 'female,"a, b",x\n'),
+}
+
+
+@pytest.mark.parametrize("way", SAVED_OTHERWISE)
+def test_it_reads_the_same_however_it_was_saved(read, way):
+    pd.testing.assert_frame_equal(read(SAVED_OTHERWISE[way]), read(CLEAN))
+
+
+def test_a_workbook_reads_like_its_csv(read, tmp_path):
+    rows = [["My study"], [], *([None, *line.split(",")] for line in CLEAN.splitlines())]
+    path = workbook(tmp_path / "mine.xlsx", notes=[["Recorded in May"]], clips=rows)
+    pd.testing.assert_frame_equal(read_corpus(path), read(CLEAN))
+
+
+def test_excels_numbers_and_clock_times(read, tmp_path):
+    times = [datetime.time(0, 1, 2, 500_000), datetime.timedelta(seconds=64)]
+    rows = [TIMED.strip().split(";"), ["a.wav", 3, "sad", 0.1 + 0.2, 10.0], ["a.wav", 3.0, "sad", *times]]
+    clips = read_corpus(workbook(tmp_path / "mine.xlsx", clips=rows))
+    assert clips["id"].tolist() == ["a.wav@0.3-10", "a.wav@62.5-64"]
+    # Excel drops the zero of 03, and the guard against leaks must still know the speaker.
+    assert set(clips["person"]) == {read(CLEAN).loc[0, "person"]}
+
+
+@pytest.mark.parametrize(
+    "cells", ["1234.5;1240", "1234,5;1240", "1.234,5;1.240", "1,234.5;1,240", "20:34.5;0:20:40", "1234.5 s;1.24E+03"]
+)
+def test_times_as_people_write_them(read, cells):
+    clips = read(f"{TIMED}a.wav;1;sad;{cells}\nb.wav;1;sad;;\n".replace("start;end", "Start (s);stop"))
+    assert clips.loc[0, ["id", "start", "end"]].tolist() == ["a.wav@1234.5-1240", 1234.5, 1240]
+    assert clips.loc[1, "id"] == "b.wav"
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (f"Title\n\n{HEADER}a.wav,1,sad\nb.wav,,sad", "row 5: the speaker is missing"),
+        (f"{HEADER}a.wav,#N/A,sad", "row 2: the speaker is missing"),
+        (f"{HEADER}a.wav,1,exc\nb.wav,1,xxx", r"row 2: unknown emotion 'exc'.*'exc', 'xxx'.*mine.labels.csv"),
+        (f"{HEADER}a.wav,1,sad\n./a.wav,1,angry", "row 3: 'a.wav' is listed twice"),
+        (f"{HEADER}a.wav,03,sad\nb.wav,3,sad", "row 3: the speaker '3' may be '03'"),
+        (f"{HEADER}a.wav,1.23E+11,sad", "row 2: Excel has rounded"),
+        (f"{HEADER}a.wav,Doe, Jo,sad", "row 2: there are more cells than headings"),
+        (f"{HEADER}C:\\audio\\a.wav,1,sad", "row 2: .* Windows drive"),
+        ('path,speaker,emotion,note\na.wav,1,sad,"oh\nb.wav,1,sad,', "row 2: a quotation mark"),
+        ("path,speaker,emotion,Emotion\na.wav,1,sad,angry", "row 1: 'emotion' and 'Emotion'"),
+        ("path,speaker,emotion,start_ms,end_ms\na.wav,1,sad,0,900", "another unit"),
+        (f"{TIMED}a.wav;1;sad;1,250;2,500", "row 2: the comma in '1,250' may mark decimals or thousands"),
+        (f"{TIMED}a.wav;1;sad;0,5;1\nb.wav;1;sad;0.5;1", "row 3: '0.5' has a decimal point"),
+        (f"{TIMED}a.wav;1;sad;-1;2", "row 2: '-1' is not a time"),
+        (f"{TIMED}a.wav;1;sad;2;2", "row 2: the end '2' is not after the start"),
+        ("path,emotion\na.wav,sad", "no header row with the columns path, speaker, emotion"),
+        (HEADER, "lists no clips"),
+        ("", "no header row"),
+        (CLEAN.encode("cp1252"), "Save it as 'CSV UTF-8'"),
+        (CLEAN.encode("utf-16"), "Save it as 'CSV UTF-8'"),
+    ],
+)
+def test_a_doubtful_manifest_gets_its_row_and_cause(read, content, message):
+    with pytest.raises(SercompError, match=message) as caught:
+        read(content)
+    assert "\n" not in str(caught.value)
+
+
+def test_doubtful_workbooks(read, tmp_path):
+    with pytest.raises(SercompError, match="not a workbook"):
+        read(CLEAN, "mine.xlsx")
+    rows = [line.split(",") for line in CLEAN.splitlines()]
+    with pytest.raises(SercompError, match="sheets old and new"):
+        read_corpus(workbook(tmp_path / "two.xlsx", old=rows, new=rows))
+
+
+def test_the_size_limit_counts_a_workbook_unpacked(read, tmp_path, monkeypatch):
+    monkeypatch.setattr(spreadsheet, "LARGEST_MEGABYTES", 0.03)
+    path = workbook(tmp_path / "big.xlsx", clips=[["x" * 30_000]])
+    assert path.stat().st_size < 10_000
+    for attempt in (lambda: read_corpus(path), lambda: read(CLEAN + "\n" * 30_000)):
+        with pytest.raises(SercompError, match="over the limit"):
+            attempt()
+
+
+def test_a_mapping_beside_the_manifest_renames_and_skips(read, tmp_path, caplog):
+    manifest = f"{HEADER}a.wav,1,EXC\nb.wav,,xxx\nc.wav,1,calm\nd.wav,1,ang"
+    (tmp_path / "mine.labels.csv").write_text("Label;Emotion\nexc;Happiness\nxxx;skip\ncalm;neutral")
+    assert read(manifest)["emotion"].tolist() == ["happy", "neutral", "angry"]
+    assert "1 of the 4 clips" in caplog.text
+    for mapping, message in (
+        ("exc,glad", "row 2: 'glad' is not one"),
+        ("exc,sad\nEXC,happy", "row 3: 'EXC' was given"),
+    ):
+        (tmp_path / "mine.labels.csv").write_text(f"label,emotion\n{mapping}")
+        with pytest.raises(SercompError, match=f"mine.labels.csv, {message}"):
+            read(manifest)

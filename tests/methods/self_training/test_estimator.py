@@ -1,0 +1,106 @@
+from dataclasses import asdict, replace
+
+import numpy as np
+import pytest
+
+from sercomp.evaluation.metrics import uar
+from sercomp.evaluation.protocol import evaluate
+from sercomp.features.load import load_features
+from sercomp.methods.self_training.estimator import SelfTrainedSVM
+from sercomp.methods.subspaces import NuisanceProjection
+
+
+@pytest.fixture(scope="module")
+def english():
+    sources = load_features(["ravdess", "cremad", "tess"], benchmark_only=True)
+    return SelfTrainedSVM().fit(sources.X, sources.y, sources.column("corpus"), sources.column("person"))
+
+
+def test_adapting_helps_on_a_shifted_corpus_whatever_its_order(english):
+    nemo = load_features("nemo", benchmark_only=True)
+    predicted = english.adapt(nemo.X).predict(nemo.X)
+    assert uar(nemo.y, predicted) > uar(nemo.y, english.unadapted_.predict(nemo.X)) + 0.1
+    shuffled = np.random.default_rng(0).permutation(nemo.X)
+    np.testing.assert_array_equal(english.adapt(shuffled).predict(nemo.X), predicted)
+
+
+@pytest.mark.parametrize(
+    ("counts", "reason"),
+    [
+        ((5, 5, 5, 5), "50 different"),
+        ((6, 6, 76, 7), "evenly"),
+        ((50, 50, 50, 0), "evenly"),
+        ((0, 0, 0, 60), "not adapted"),
+    ],
+)
+def test_it_declines_unsafe_batches_and_answers_as_recommended(english, counts, reason):
+    emodb = load_features("emodb")
+    X = np.vstack([emodb.X[emodb.y == name][:n] for name, n in zip(english.classes_, counts, strict=True)])
+    assert reason in english.adapt(X).note_
+    np.testing.assert_array_equal(english.predict(X), english.unadapted_.predict(X))
+
+
+def test_a_missing_class_that_overlaps_another_does_no_harm():
+    """The test of the mix cannot see this, so self-training itself must let the class empty."""
+    sources, cremad = load_features(["emodb", "ravdess", "tess", "nemo"]), load_features("cremad", benchmark_only=True)
+    model = SelfTrainedSVM().fit(sources.X, sources.y, sources.column("corpus"), sources.column("person"))
+    for lacking in (cremad.take(cremad.y != absent) for absent in ("neutral", "sad")):
+        assert not model.adapt(lacking.X).note_
+        assert uar(lacking.y, model.predict(lacking.X)) > uar(lacking.y, model.unadapted_.predict(lacking.X)) - 0.02
+
+
+def test_the_target_has_no_say_in_the_plan(english):
+    sources, nemo = (load_features(names, benchmark_only=True) for names in (["ravdess", "cremad", "tess"], "nemo"))
+    hearing = SelfTrainedSVM().fit(sources.X, sources.y, sources.column("corpus"), sources.column("person"), nemo.X)
+    np.testing.assert_equal(asdict(hearing.adapter_.plan), asdict(english.adapter_.plan))
+
+
+def test_assuming_an_even_mix_skips_the_check_and_gains_more(english):
+    sources, nemo = (load_features(names, benchmark_only=True) for names in (["ravdess", "cremad", "tess"], "nemo"))
+    bold = SelfTrainedSVM(assume_even=True).fit(sources.X, sources.y, sources.column("corpus"), X_target=nemo.X)
+    assert uar(nemo.y, bold.predict(nemo.X)) > uar(nemo.y, english.adapt(nemo.X).predict(nemo.X))
+    angry = load_features("emodb").where(emotion="angry").X
+    assert english.adapt(angry).note_
+    assert not bold.adapt(angry).note_
+
+
+@pytest.mark.parametrize(("assume_even", "n_speakers"), [(False, 2), (True, 1)])
+def test_sources_with_too_few_speakers_decline(assume_even, n_speakers):
+    tess, emodb = load_features("tess"), load_features("emodb")
+    few = tess.where(speaker=list(np.unique(tess.column("speaker"))[:n_speakers]))
+    model = SelfTrainedSVM(assume_even).fit(few.X, few.y, None, few.column("person"), emodb.X)
+    assert "no rehearsal" in model.note_
+    np.testing.assert_array_equal(model.predict(emodb.X), model.unadapted_.predict(emodb.X))
+
+
+def test_the_targets_labels_change_nothing_and_a_refusal_is_reported():
+    sources, target = (load_features(names, benchmark_only=True) for names in (["nemo", "tess"], "emodb"))
+    shuffled = replace(target, clips=target.clips.assign(emotion=np.random.default_rng(0).permutation(target.y)))
+    runs = [
+        evaluate(sources, t, "recommended-adapted", seeds=1, jobs=1, measure_gap=False)
+        for t in (target, shuffled, target.take(range(20)))
+    ]
+    assert runs[0].predictions["predicted"].equals(runs[1].predictions["predicted"])
+    assert not runs[0].notes
+    assert runs[2].notes == (
+        "recommended-adapted on emodb: not adapted: that needs 50 different clips, and there are 20.",
+    )
+
+
+@pytest.mark.parametrize("sources", [["a"], ["a", "b"]])
+def test_it_fits_with_few_sources_and_two_classes(toy, sources):
+    two = toy.where(emotion=["angry", "sad"])
+    run = evaluate(
+        sources, "d", ["recommended", "recommended-adapted"], features=two, seeds=1, jobs=1, emotions=["angry", "sad"]
+    )
+    plain, adapted = run.results["uar"]
+    assert adapted >= plain > 0.5
+
+
+def test_the_nuisance_projection_removes_speakers_and_keeps_emotion():
+    rng = np.random.default_rng(0)
+    speaker, y = np.arange(400) // 40, np.arange(400) % 2
+    X = rng.normal(0, 0.1, (400, 3)) + np.column_stack([y, rng.normal(size=10)[speaker], np.zeros(400)])
+    projected = NuisanceProjection(1).fit(X, y, speaker).transform(X)
+    assert np.bincount(speaker, projected[:, 1]).std() / 40 < 0.05
+    assert np.corrcoef(projected[:, 0], y)[0, 1] > 0.95
