@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -31,6 +32,11 @@ class EncoderChoice:
     def __post_init__(self) -> None:
         if self.pooling not in POOLINGS:
             raise unknown_name("pooling", self.pooling, POOLINGS)
+
+    @classmethod
+    def of(cls, encoder: "EncoderChoice | str | Path") -> "EncoderChoice":
+        """The choice itself, or a name's default one."""
+        return encoder if isinstance(encoder, EncoderChoice) else cls(str(encoder))
 
 
 def block_names(layers: tuple[int, ...], pooling: str) -> tuple[str, ...]:

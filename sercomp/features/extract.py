@@ -41,30 +41,35 @@ def recipe_of(encoder: Encoder) -> dict[str, Any]:
 
 def extract(clips: pd.DataFrame, encoder: Encoder) -> FeatureSet:
     """Return the features of the usable clips. The others are named, with the cause, in the result's notes."""
-    corpus = ", ".join(clips["corpus"].unique())
-    fingerprints: list[str | None] = []
-    blocks: dict[str, np.ndarray] = {}
-    notes = []
-    for row, outcome in enumerate(tqdm(extract_each(clips, encoder), corpus, len(clips), unit="clip", disable=None)):
-        if isinstance(outcome, AudioError):
-            notes.append(f"Skipped {clips['id'].iloc[row]} of {clips['corpus'].iloc[row]}: {outcome}.")
-            fingerprints.append(None)
-            continue
-        fingerprint, vectors = outcome
-        fingerprints.append(fingerprint)
-        blocks = blocks or {name: np.empty((len(clips), len(vectors[name])), "f4") for name in encoder.blocks}
-        for name, block in blocks.items():
-            block[row] = vectors[name]
-
-    if not blocks:
+    clips, corpus = clips.reset_index(drop=True), ", ".join(clips["corpus"].unique())
+    features, failures = extract_usable(clips, encoder, corpus)
+    notes = [f"Skipped {clips['id'][row]} of {clips['corpus'][row]}: {cause}." for row, cause in failures.items()]
+    if not len(features):
         raise SercompError(f"None of the {len(clips)} clips is usable. {' '.join(notes[:1])}")
     if notes:
         notes.append(f"{len(notes)} of the {len(clips)} clips of {corpus} were skipped.")
     for note in notes:
         log.warning(note)
-    table = clips.assign(fingerprint=fingerprints).reset_index(drop=True)
-    features = FeatureSet(table, blocks, recipe_of(encoder), tuple(notes))
-    return features.take(features.clips["fingerprint"].notna()) if notes else features
+    return replace(features, clips=features.clips.reset_index(drop=True), notes=tuple(notes))
+
+
+def extract_usable(clips: pd.DataFrame, encoder: Encoder, title: str) -> tuple[FeatureSet, dict[Any, str]]:
+    """The features of the usable clips, which keep their index, and by index why each other one is unusable."""
+    fingerprints: dict[Any, str] = {}
+    failures: dict[Any, str] = {}
+    blocks: dict[str, np.ndarray] = {}
+    outcomes = tqdm(extract_each(clips, encoder), title, len(clips), unit="clip", leave=False, disable=None)
+    for index, outcome in zip(clips.index, outcomes, strict=True):
+        if isinstance(outcome, AudioError):
+            failures[index] = str(outcome)
+            continue
+        fingerprint, vectors = outcome
+        blocks = blocks or {name: np.empty((len(clips), len(vectors[name])), "f4") for name in encoder.blocks}
+        for name, block in blocks.items():
+            block[len(fingerprints)] = vectors[name]
+        fingerprints[index] = fingerprint
+    usable = clips.loc[list(fingerprints)].assign(fingerprint=pd.Series(fingerprints, dtype=str))
+    return FeatureSet(usable, {name: X[: len(usable)] for name, X in blocks.items()}, recipe_of(encoder)), failures
 
 
 def extract_each(clips: pd.DataFrame, encoder: Encoder) -> Iterator[tuple[str, Vectors] | AudioError]:

@@ -48,7 +48,7 @@ def load_each(
     benchmark_only: bool = False,
 ) -> list[FeatureSet]:
     """Return a feature set per corpus. All are found before any is extracted, so mistakes show at once."""
-    choice = encoder if isinstance(encoder, EncoderChoice) else EncoderChoice(str(encoder))
+    choice = EncoderChoice.of(encoder)
     found = [_wanted(_find(spec, choice), emotions, benchmark_only) for spec in specs]
     if all(isinstance(corpus, FeatureSet) for corpus in found):
         return [noted(corpus) for corpus in found]

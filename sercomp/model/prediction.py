@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -98,23 +99,14 @@ def _rows_of(path: Path) -> list[dict[str, Any]]:
 
 def _features(rows: pd.DataFrame, model: Model) -> tuple[FeatureSet, dict[int, str]]:
     """The features of the usable rows, which keep their index, and the reason for each of the others."""
-    from sercomp.features.extract import extract_each, recipe_of
+    from sercomp.features.extract import extract_usable, recipe_of
 
-    blocks = {name: np.empty((len(rows), width), "f4") for name, width in model.blocks.items()}
-    fingerprints: dict[int, str] = {}
-    failures: dict[int, str] = {}
+    features, failures = FeatureSet(rows.assign(fingerprint=""), {}, model.recipe), {}
     if len(rows):
         encoder = open_encoder(model.encoder)
         model.require_recipe(recipe_of(encoder), encoder.blocks)
         # A whole file is read without times, so that it has the fingerprint that it has in a corpus.
         clips = rows.assign(start=rows["start"].mask(rows["whole"]), end=rows["end"].mask(rows["whole"]))
-        outcomes = tqdm(extract_each(clips, encoder), "predict", len(rows), unit="clip", leave=False, disable=None)
-        for index, outcome in zip(rows.index, outcomes, strict=True):
-            if isinstance(outcome, AudioError):
-                failures[index] = str(outcome)
-                continue
-            for name, block in blocks.items():
-                block[len(fingerprints)] = outcome[1][name]
-            fingerprints[index] = outcome[0]
-    usable = pd.DataFrame({"fingerprint": pd.Series(fingerprints, dtype=str)})
-    return FeatureSet(usable, {name: X[: len(usable)] for name, X in blocks.items()}, model.recipe), failures
+        features, failures = extract_usable(clips, encoder, "predict")
+    blocks = features.blocks or {name: np.empty((0, width), "f4") for name, width in model.blocks.items()}
+    return replace(features, blocks=blocks), failures

@@ -65,7 +65,7 @@ def train(
     if not hasattr(estimator, "decision_function"):
         raise _not_linear(name)
     emotions = standard_emotions(emotions)
-    choice = encoder if isinstance(encoder, EncoderChoice) else EncoderChoice(str(encoder))
+    choice = EncoderChoice.of(encoder)
     if out is not None:
         require_room(Path(out), choice, overwrite)
 

@@ -103,7 +103,7 @@ def finetune(
 
 
 def _open_pretrained(encoder: EncoderChoice | str) -> NeuralEncoder:
-    choice = encoder if isinstance(encoder, EncoderChoice) else EncoderChoice(str(encoder))
+    choice = EncoderChoice.of(encoder)
     opened = open_encoder(choice)
     if not isinstance(opened, NeuralEncoder):
         raise SercompError(f"{choice.name} has no weights to train. Choose a neural encoder such as {DEFAULT_ENCODER}.")
