@@ -9,7 +9,9 @@ import numpy as np
 
 from sercomp.errors import unknown_name
 
-DEFAULT_ENCODER = "openai/whisper-small"
+#: The encoder of the book, several times faster than a large one.
+QUICK_ENCODER = "openai/whisper-small"
+DEFAULT_ENCODER = QUICK_ENCODER
 POOLINGS = {"mean": ("mean",), "mean-std": ("mean", "std")}
 
 
