@@ -65,16 +65,20 @@ def to_mono(channels: np.ndarray) -> np.ndarray:
     return average
 
 
-def decode(path: str | Path, start: float | None = None, end: float | None = None) -> Recording:
+def decode(
+    path: str | Path, start: float | None = None, end: float | None = None, channel: float | None = None
+) -> Recording:
     """Read a clip: an audio file, or its part between two times in seconds. None or NaN is the file's own edge.
 
-    The format is taken from the file's content, not its name.
+    ``channel`` counts from 1, and None or NaN mixes all. The format is taken from the file's content, not its name.
     """
-    channels, stream = read_channels(path, start, end)
+    channels, stream = read_channels(path, start, end, channel)
     return Recording(to_mono(channels), stream.rate)
 
 
-def read_channels(path: str | Path, start: float | None = None, end: float | None = None) -> tuple[np.ndarray, Stream]:
+def read_channels(
+    path: str | Path, start: float | None = None, end: float | None = None, channel: float | None = None
+) -> tuple[np.ndarray, Stream]:
     """A clip as a frames-by-channels array, and what its file says of itself."""
     start = 0.0 if start is None or math.isnan(start) else start
     end = math.inf if end is None or math.isnan(end) else end
@@ -93,7 +97,12 @@ def read_channels(path: str | Path, start: float | None = None, end: float | Non
             blocks.append(block)
             _require_clip_size(stream, n_frames := n_frames + len(block))
     _require_within(end - _OVERRUN_SECONDS, start + n_frames / stream.rate)
-    return np.concatenate(blocks) if len(blocks) > 1 else blocks[0], stream
+    channels = np.concatenate(blocks) if len(blocks) > 1 else blocks[0]
+    if channel is None or math.isnan(channel):
+        return channels, stream
+    if channel not in range(1, stream.n_channels + 1):
+        raise AudioError(f"there is no channel {channel:g}: the file has {stream.n_channels}, counted from 1")
+    return channels[:, [int(channel) - 1]], stream
 
 
 def read_blocks(path: str | Path, seconds: float = 30.0) -> Iterator[np.ndarray]:

@@ -10,9 +10,11 @@ from sercomp.audio.decode import Recording, read_channels, to_mono
 _FEWEST_CLIPPED = 10
 
 
-def measure(path: str, start: float | None = None, end: float | None = None) -> dict[str, Any]:
+def measure(
+    path: str, start: float | None = None, end: float | None = None, channel: float | None = None
+) -> dict[str, Any]:
     """A clip's fingerprint, format, rate, channels, seconds, level and peak in dBFS, and clipped share."""
-    channels, stream = read_channels(path, start, end)
+    channels, stream = read_channels(path, start, end, channel)
     recording = Recording(to_mono(channels), stream.rate)
     centred = recording.samples - recording.samples.mean()
     level, peak = np.sqrt(np.square(centred).mean()), np.abs(centred).max()

@@ -13,8 +13,9 @@ EMOTIONS = (*FOUR_EMOTIONS, "fearful", "disgusted", "surprised", "calm", "bored"
 #: ``person`` tells speakers apart across corpora; ``speaker`` is the corpus's own name for them.
 REQUIRED_COLUMNS = ("id", "corpus", "path", "speaker", "person", "emotion")
 TEXT_COLUMNS = (*REQUIRED_COLUMNS, "gender", "sentence", "language", "elicitation", "fingerprint")
-#: A file, and the start and end of a clip in it, in seconds. NaN is the file's own edge.
-Stretch = tuple[str, float, float]
+#: A file, a clip's start and end in it in seconds, and its channel, counted from 1.
+#: NaN is the file's own edge, or all channels mixed.
+Stretch = tuple[str, float, float, float]
 
 _OTHER_SPELLINGS = {
     "angry": ("anger", "ang"),
@@ -54,6 +55,6 @@ def clip_table(rows: Iterable[Mapping[str, Any]] | pd.DataFrame, corpus: str, pe
 
 
 def stretches(clips: pd.DataFrame) -> Iterator[Stretch]:
-    """Where each clip's audio is, as the arguments of `decode`. The columns ``start`` and ``end`` are optional."""
-    times = clips.reindex(columns=["start", "end"]).astype(float)
-    return zip(clips["path"], times["start"], times["end"], strict=True)
+    """Where each clip's audio is, as the arguments of `decode`. ``start``, ``end`` and ``channel`` are optional."""
+    places = clips.reindex(columns=["start", "end", "channel"]).astype(float)
+    return zip(clips["path"], places["start"], places["end"], places["channel"], strict=True)
