@@ -1,12 +1,21 @@
-"""Where sercomp keeps things, and how it writes them safely."""
+"""Where sercomp keeps things, and how it writes them whole or not at all."""
 
 import os
-import uuid
+import platform
+import shutil
+import tempfile
+import time
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import platformdirs
+import psutil
+
+_SCRATCH = ".sercomp-scratch"
+_MACHINE = str(zlib.crc32(platform.node().encode()))
+_DAY = 24 * 60 * 60
 
 
 def data_folder() -> Path:
@@ -21,23 +30,30 @@ def cache_folder() -> Path:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yield a scratch path that takes the place of ``path`` only once it has been written whole."""
-    if path.is_char_device() or path.is_fifo():
-        # Such as /dev/stdout, which must be written to and never replaced.
-        yield path
-        return
+    """Yield a scratch path for a file or a folder, which takes the place of ``path`` once it is written whole."""
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".{uuid.uuid4().hex}{path.suffix}")
+    remove_abandoned_scratch(path.parent)
     try:
-        yield scratch
-        if scratch.is_file():
-            with scratch.open("rb+") as file:
-                os.fsync(file.fileno())
-        scratch.replace(path)
+        with tempfile.TemporaryDirectory(prefix=f"{_SCRATCH}_{_MACHINE}_{os.getpid()}_", dir=path.parent) as scratch:
+            yield (new := Path(scratch, f"new{path.suffix}"))
+            if new.is_file():
+                with new.open("rb+") as file:
+                    os.fsync(file.fileno())
+            elif new.is_dir() and path.is_dir():
+                path.rename(Path(scratch, "old"))
+            new.replace(path)
     except OSError as error:
-        if error.errno and str(error.filename or scratch) == str(scratch):
+        if error.errno and _SCRATCH in str(error.filename or _SCRATCH):
             raise OSError(error.errno, error.strerror, str(path)) from error
         raise
-    finally:
-        scratch.unlink(missing_ok=True)
+
+
+def remove_abandoned_scratch(folder: Path) -> None:
+    """Remove what killed processes left. Another machine's process may be alive, so its scratch gets a day."""
+    for scratch in folder.glob(f"{_SCRATCH}_*_*_*"):
+        _, machine, process, _ = scratch.name.split("_", 3)
+        with suppress(OSError, ValueError):
+            is_dead = machine == _MACHINE and not psutil.pid_exists(int(process))
+            if is_dead or time.time() - scratch.stat().st_mtime > _DAY:
+                shutil.rmtree(scratch)

@@ -1,5 +1,4 @@
 import errno
-import os
 
 import pytest
 
@@ -14,13 +13,9 @@ def test_a_failed_write_names_the_file_and_leaves_the_old_one_alone(tmp_path):
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
 
 
-def test_links_and_pipes_are_written_through_and_not_replaced(tmp_path):
+def test_a_link_is_written_through_and_not_replaced(tmp_path):
     (link := tmp_path / "link.csv").symlink_to(tmp_path / "real.csv")
     with replacing(link) as scratch:
         scratch.write_text("new")
     assert link.is_symlink()
     assert (tmp_path / "real.csv").read_text() == "new"
-    os.mkfifo(pipe := tmp_path / "pipe")
-    with replacing(pipe) as scratch:
-        assert scratch == pipe
-    assert pipe.is_fifo()

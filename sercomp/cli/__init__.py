@@ -32,8 +32,15 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         return arguments.run(arguments) or 0
     except (SercompError, OSError) as error:
-        print(f"sercomp: {error}", file=sys.stderr)
+        print(f"sercomp: {_plain(error)}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         print("sercomp: interrupted", file=sys.stderr)
         return 130
+
+
+def _plain(error: Exception) -> str:
+    """The message without the system's error number."""
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
+    return str(error)

@@ -2,9 +2,7 @@
 
 import os
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterable
 from importlib.util import find_spec
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sercomp.errors import SercompError
@@ -39,14 +37,6 @@ def encoder_choice(arguments: Namespace) -> "EncoderChoice":
 
 def add_scheduler_option(parser: ArgumentParser) -> None:
     parser.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask scheduler (default: local cores)")
-
-
-def require_inputs_kept(inputs: Iterable[str | Path], outputs: Iterable[Path]) -> None:
-    """Refuse to write over a file that the command reads."""
-    written = {path.resolve() for path in outputs}
-    for name in inputs:
-        if Path(name).resolve() in written:
-            raise SercompError(f"The output would overwrite {name}. Give --out another place.")
 
 
 def require_book_extra() -> None:

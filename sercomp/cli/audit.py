@@ -3,8 +3,6 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from sercomp.cli._options import require_inputs_kept
-
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("corpus", metavar="CORPUS", help="a name, NAME=FOLDER or a manifest")
@@ -14,15 +12,15 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     from sercomp.evaluation.audit import audit
     from sercomp.evaluation.audit.findings import FILES_SHOWN
-    from sercomp.report.tables import write_csv
+    from sercomp.outputs import require_replaceable, write_outputs
+    from sercomp.report.spreadsheets import as_csv
 
     written = [arguments.out / name for name in ("findings.csv", "files.csv")] if arguments.out else []
-    require_inputs_kept([arguments.corpus], written)
+    require_replaceable(*written)
     result = audit(arguments.corpus)
     print(result)
     if written:
-        write_csv(result.findings, written[0])
-        write_csv(result.files, written[1])
+        write_outputs({written[1]: as_csv(result.files), written[0]: as_csv(result.findings)})
         print(f"Wrote {written[0]} and {written[1]}")
     elif result.findings["n_clips"].max() > FILES_SHOWN:
         print("Add --out DIR to list every file.")

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from sercomp.cli._options import add_encoder_options, add_scheduler_option, encoder_choice, names, require_inputs_kept
+from sercomp.cli._options import add_encoder_options, add_scheduler_option, encoder_choice, names
 from sercomp.evaluation.scenarios import SCENARIOS
 from sercomp.methods.registry import DEFAULT_METHODS, METHODS
 
@@ -35,14 +35,12 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     from sercomp.corpora.table import FOUR_EMOTIONS, standard_emotions
     from sercomp.evaluation.protocol import evaluate
-    from sercomp.report.document import write_report
+    from sercomp.outputs import require_replaceable
+    from sercomp.report.document import REPORT_FILES, write_report
     from sercomp.report.tables import readable
 
     emotions = standard_emotions(arguments.emotions or FOUR_EMOTIONS)
-    corpora = [*(arguments.sources or ()), *(arguments.targets or ())]
-    require_inputs_kept(corpora, [arguments.out / "results.csv", arguments.out / "predictions.csv"])
-    # Made first, so that a folder that cannot be written costs no work.
-    arguments.out.mkdir(parents=True, exist_ok=True)
+    require_replaceable(*(arguments.out.expanduser() / name for name in REPORT_FILES))
     evaluation = evaluate(
         arguments.sources,
         arguments.targets,

@@ -8,18 +8,28 @@ import jinja2
 import matplotlib as mpl
 
 from sercomp.evaluation.results import Evaluation
-from sercomp.folders import replacing
+from sercomp.outputs import write_outputs
 from sercomp.report.figures import image_address, plot_intervals
-from sercomp.report.tables import table_html, write_csv
+from sercomp.report.spreadsheets import as_csv
+from sercomp.report.tables import table_html
 from sercomp.report.theme import theme
+
+#: In the order of writing, so that results are never without their predictions.
+REPORT_FILES = ("predictions.csv", "results.csv", "report.html")
 
 
 def write_report(evaluation: Evaluation, folder: str | Path) -> Path:
-    """Write ``results.csv``, ``predictions.csv`` and ``report.html``, and return the path of the last."""
-    folder = Path(folder)
-    write_csv(evaluation.results, folder / "results.csv")
-    write_csv(evaluation.predictions, folder / "predictions.csv")
+    """Write ``results.csv``, ``predictions.csv`` and ``report.html``, and return the path of the last.
 
+    Files of those names are replaced only if sercomp wrote them and they are unchanged.
+    """
+    paths = [Path(folder).expanduser() / name for name in REPORT_FILES]
+    contents = as_csv(evaluation.predictions), as_csv(evaluation.results), _page(evaluation)
+    write_outputs(dict(zip(paths, contents, strict=True)))
+    return paths[-1]
+
+
+def _page(evaluation: Evaluation) -> bytes:
     summary, methods = evaluation.summary(), evaluation.methods
     baselines = [name for name in ("full", "random-subset") if name in methods] or methods[:1]
     comparisons = {name: evaluation.compare(name) for name in baselines if len(methods) > 1}
@@ -34,6 +44,4 @@ def write_report(evaluation: Evaluation, folder: str | Path) -> Path:
         comparisons={name: table_html(table.drop(columns=["baseline", "note"])) for name, table in comparisons.items()},
         settings=json.dumps({"sercomp": version("sercomp")} | evaluation.settings, indent=2),
     )
-    with replacing(folder / "report.html") as scratch:
-        scratch.write_text(page, encoding="utf-8")
-    return folder / "report.html"
+    return page.encode(errors="backslashreplace")

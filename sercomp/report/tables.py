@@ -1,17 +1,14 @@
-"""Tables for people to read, and CSV files that are safe to open in a spreadsheet."""
+"""Tables for people to read."""
 
-import re
 from pathlib import Path
 
 import pandas as pd
 
-from sercomp.folders import replacing
+from sercomp.report.spreadsheets import write_table
 
 _SCORES = {"uar": "UAR %", "macro_f1": "macro-F1 %", "intra_uar": "intra UAR %", "accuracy": "accuracy %"}
 _DIFFERENCES = {"difference": "difference", "gap": "gap"}
 _MISSING = "–"
-#: Also after a semicolon, tab or line end, where a spreadsheet with another delimiter would begin a cell.
-_FORMULA_START = re.compile(r'(^|[;\t\n])(?=[\s"]*[=+\-@])')
 
 
 def readable(table: pd.DataFrame) -> pd.DataFrame:
@@ -42,16 +39,4 @@ def table_html(table: pd.DataFrame) -> str:
 
 
 def write_csv(table: pd.DataFrame, path: Path) -> None:
-    """Write a table whole or not at all. Text that a spreadsheet would run gets a leading apostrophe."""
-    texts = table.select_dtypes(["object", "string", "category"])
-    guarded = table.copy()
-    for name, column in texts.items():
-        guarded[name] = column.astype(object).map({value: _inert(value) for value in column.dropna().unique()})
-    text = guarded.rename(columns=_inert).to_csv(index=False, lineterminator="\n")
-    with replacing(path) as scratch:
-        # Excel needs the byte-order mark to read accents, and other programs do best without it.
-        scratch.write_bytes(text.encode("utf-8" if text.isascii() else "utf-8-sig", "backslashreplace"))
-
-
-def _inert(value: object) -> object:
-    return _FORMULA_START.sub(r"\1'", value.replace("\r", "\n")) if isinstance(value, str) else value
+    write_table(table, path)
