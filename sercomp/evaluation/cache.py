@@ -27,7 +27,7 @@ class TrialCache:
 
     def path_of(self, trial: Trial) -> Path | None:
         """The file of a trial's outcomes, or None when they cannot be kept safely."""
-        if not self._is_trusted or (libraries := libraries_of(trial.estimator)) is None:
+        if trial.keep_model or not self._is_trusted or (libraries := libraries_of(trial.estimator)) is None:
             return None
         settings = {field.name: getattr(trial, field.name) for field in fields(trial)}
         settings |= {"sources": self._digest(trial.sources), "targets": [self._digest(t) for t in trial.targets]}

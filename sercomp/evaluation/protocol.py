@@ -1,6 +1,7 @@
 """`evaluate`: run named methods from sources to targets under the rules of the experiment."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from operator import itemgetter
 from typing import Any
 
 import pandas as pd
@@ -12,12 +13,13 @@ from sercomp.corpora.table import FOUR_EMOTIONS
 from sercomp.errors import SercompError
 from sercomp.evaluation.grid import run_grid
 from sercomp.evaluation.guards import require_separate, without_duplicates
-from sercomp.evaluation.results import MEAN, Evaluation
+from sercomp.evaluation.results import MEAN, TRIAL_KEY, Evaluation
 from sercomp.evaluation.scenarios import transfers_of
 from sercomp.evaluation.trial import Trial, labelling_halves
 from sercomp.features.encoder import DEFAULT_ENCODER, EncoderChoice
 from sercomp.features.featureset import FeatureSet, concatenate
 from sercomp.features.load import CorpusSpec, as_list, is_benchmark, load_each
+from sercomp.features.pack import PACKED_CORPORA
 from sercomp.methods.contract import access_of, selects_features
 from sercomp.methods.registry import DEFAULT_METHODS, make_method
 
@@ -42,6 +44,7 @@ def evaluate(
     jobs: int = -1,
     scheduler: Any = None,
     resume: bool = True,
+    keep_models: bool = False,
 ) -> Evaluation:
     """Train each method on the sources and test it on each target.
 
@@ -61,6 +64,7 @@ def evaluate(
         jobs: Processes to use; -1 is one per core.
         scheduler: A Dask scheduler's address, cluster or client, on which to extract and run instead.
         resume: Reuse the runs that were finished before with the same data, settings and code.
+        keep_models: Return the fitted methods too, as ``models``. The cache holds none, so every trial is run.
     """
     if seeds < 1 or budget < 1:
         raise SercompError("The number of seeds and the budget must each be at least 1.")
@@ -86,7 +90,9 @@ def evaluate(
                 for seed in range(seeds if needs_labels else 0):
                     labelling_halves(target, seed, budget)
             trials += [
-                Trial(training, tuple(tested), name, estimator, seed, budget, controls.get(name), measure_gap)
+                Trial(
+                    training, tuple(tested), name, estimator, seed, budget, controls.get(name), measure_gap, keep_models
+                )
                 for name, estimator in estimators.items()
                 for seed in range(seeds)
                 if name not in controls.values()
@@ -96,7 +102,7 @@ def evaluate(
     results = pd.DataFrame([outcome.scores for outcome in outcomes])
     notes += [f"{run.method} on {run.target}: {run.note}." for run in results.itertuples() if run.note]
     settings = {
-        "encoder": "given features" if features else getattr(encoder, "name", encoder),
+        "encoder": training.encoder.name if training.encoder else "given features",
         "blocks": list(training.blocks),
         "recipe": training.recipe,
         "emotions": list(emotions),
@@ -107,6 +113,7 @@ def evaluate(
         pd.concat([outcome.predictions for outcome in outcomes], ignore_index=True),
         tuple(dict.fromkeys(notes)),
         settings,
+        {itemgetter(*TRIAL_KEY)(outcome.scores): outcome.model for outcome in outcomes if keep_models},
     )
 
 
@@ -134,10 +141,19 @@ def _plan(
     if sources and targets:
         return [(as_list(sources), as_list(targets))], []
     transfers = transfers_of(str(scenario))
-    if scenario == "leave-one-out" and not ("urdu" in features.corpora if features else is_on_disk("urdu")):
-        note = f"URDU was left out, because its complete audio is not on disk. {CORPORA['urdu'].how_to_get()}"
-        return [transfer for transfer in transfers if transfer.targets != ("urdu",)], [note]
-    return list(transfers), []
+    notes = {name: note for _, names in transfers for name in names if (note := _why_left_out(name, features))}
+    plan = [(trained, [name for name in tested if name not in notes]) for trained, tested in transfers]
+    # With no target left the whole plan stands, so that loading it names what is missing.
+    return [(trained, tested) for trained, tested in plan if tested] or list(transfers), list(notes.values())
+
+
+def _why_left_out(target: str, features: FeatureSet | None) -> str | None:
+    corpus = CORPORA[target]
+    if features is not None:
+        return None if target in features.corpora else f"{corpus.title} was left out, because the features lack it."
+    if target in PACKED_CORPORA or is_on_disk(target):
+        return None
+    return f"{corpus.title} was left out, because its complete audio is not on disk. {corpus.how_to_get()}"
 
 
 def _look_up(spec: CorpusSpec, features: FeatureSet | None) -> CorpusSpec:

@@ -1,17 +1,21 @@
 """What an experiment returns: its tables, and the summaries that follow from them."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from sercomp.errors import unknown_name
+from sercomp.errors import SercompError, unknown_name
+from sercomp.evaluation.metrics import macro_f1, uar
 from sercomp.evaluation.statistics import FEWEST_SEEDS, FEWEST_SPEAKERS, average, estimate_uar
 
 #: The target of the rows that average over targets.
 MEAN = "mean"
+#: The columns that name a row of the results.
+TRIAL_KEY = ["target", "method", "seed"]
+_PREDICTION_COLUMNS = [*TRIAL_KEY, "access", "speaker", "emotion", "predicted"]
 _AVERAGED = ["macro_f1", "intra_uar", "gap", "n_features"]
 
 
@@ -24,12 +28,59 @@ class Evaluation:
         predictions: A row per target, method, seed and clip.
         notes: What the reader must be told, such as skipped clips or missing classes.
         settings: The encoder, preprocessing and options that were used.
+        models: With ``keep_models``, the fitted method by ``(target, method, seed)``. A ``labelled`` method is
+            fitted once for each half of the target's speakers, and this is the second.
     """
 
     results: pd.DataFrame
     predictions: pd.DataFrame
-    notes: tuple[str, ...]
-    settings: dict[str, Any]
+    notes: tuple[str, ...] = ()
+    settings: dict[str, Any] = field(default_factory=dict)
+    models: dict[tuple[str, str, int], Any] = field(default_factory=dict)
+
+    @classmethod
+    def from_predictions(cls, predictions: pd.DataFrame) -> "Evaluation":
+        """Score predictions that were made elsewhere. What they cannot tell, such as the gap, is NaN.
+
+        The table has ``target``, ``method``, ``seed``, ``access``, ``speaker``, ``emotion`` and ``predicted``.
+        """
+        if lacking := [name for name in _PREDICTION_COLUMNS if name not in predictions or predictions[name].hasnans]:
+            raise SercompError(f"Every row of the predictions needs a value for {' and '.join(lacking)}.")
+        key = ["target", "method", "access", "seed"]
+        results = pd.DataFrame(
+            dict(zip(key, names, strict=True))
+            | {score.__name__: score(clips["emotion"], clips["predicted"]) for score in (uar, macro_f1)}
+            for names, clips in predictions.groupby(key, sort=False)
+        )
+        unknown = dict.fromkeys(["intra_uar", "gap", "n_features", "budget"], np.nan)
+        return cls(results.assign(**unknown, sources="", note=""), predictions.reset_index(drop=True))
+
+    @classmethod
+    def join(cls, parts: Iterable["Evaluation"]) -> "Evaluation":
+        """Several evaluations as one, with the settings on which they agree."""
+        parts = list(parts)
+        results = pd.concat([part.results for part in parts], ignore_index=True)
+        for target, method, seed in results.loc[results.duplicated(TRIAL_KEY), TRIAL_KEY].to_numpy():
+            raise SercompError(f"Two evaluations hold {method} on {target} with seed {seed}. Rename one method.")
+        settings = parts[0].settings.items()
+        return cls(
+            results,
+            pd.concat([part.predictions for part in parts], ignore_index=True),
+            tuple(dict.fromkeys(note for part in parts for note in part.notes)),
+            {name: value for name, value in settings if all(part.settings.get(name) == value for part in parts)},
+            {key: model for part in parts for key, model in part.models.items()},
+        )
+
+    def where(self, **allowed: Any) -> "Evaluation":
+        """Some targets, methods, seeds or levels of access, as in ``where(method=["full", "coral"], seed=0)``."""
+        results, predictions = self.results, self.predictions
+        for column, values in allowed.items():
+            results, predictions = (rows[rows[column].isin(np.atleast_1d(values))] for rows in (results, predictions))
+        if results.empty:
+            raise SercompError(f"No result has {' and '.join(f'{key} {value}' for key, value in allowed.items())}.")
+        kept = set(results[TRIAL_KEY].itertuples(index=False, name=None))
+        models = {key: model for key, model in self.models.items() if key in kept}
+        return replace(self, results=results, predictions=predictions, models=models)
 
     @property
     def methods(self) -> list[str]:
@@ -67,6 +118,8 @@ class Evaluation:
         shared = {"method": method, "access": own["access"].iloc[0], "seeds": own["seed"].nunique()}
         estimates, speakers = {}, {}
         for target, clips in own.groupby("target", sort=False):
+            if baseline is not None and target not in other:
+                raise SercompError(f"{method} cannot be compared with {baseline}, which was not tested on {target}.")
             estimates[target] = estimate_uar(clips, other.get(target))
             speakers[target] = clips["speaker"].nunique()
         if len(estimates) > 1:

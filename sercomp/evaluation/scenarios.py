@@ -23,6 +23,7 @@ SCENARIOS = {
     "cross-language": [Transfer(ENGLISH, ("emodb", "nemo")), Transfer(("emodb", "nemo"), ENGLISH)],
     "cross-condition": _leaving_out(["urdu"]),
     "cross-studio": _leaving_out(["ravdess", "cremad"]),
+    "benchmark": _leaving_out([*ACTED, "urdu"]),
     "leave-one-out": _leaving_out([*ACTED, "urdu"]),
 }
 

@@ -1,4 +1,4 @@
-"""One cell of an experiment: one method with one seed, trained on the sources and tested on their targets."""
+"""One trial of an experiment: one method with one seed, trained on the sources and tested on their targets."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -21,7 +21,7 @@ INTRA_TEST_SHARE = 0.2
 
 @dataclass(frozen=True)
 class Trial:
-    """A cell to run. ``control`` names the random subset of equal size that is run with a selection."""
+    """What to run. ``control`` names the random subset of equal size that is run with a selection."""
 
     sources: FeatureSet
     targets: tuple[FeatureSet, ...]
@@ -31,6 +31,7 @@ class Trial:
     budget: int
     control: str | None = None
     measure_gap: bool = True
+    keep_model: bool = False
 
     def fit(self, sources: FeatureSet, X_target: Any = None, pool_labels: Any = None) -> Any:
         return fit_method(self.estimator, sources, self.seed, X_target, pool_labels, self.budget)
@@ -38,10 +39,11 @@ class Trial:
 
 @dataclass(frozen=True)
 class Outcome:
-    """One row of the results, and the predictions behind it."""
+    """One row of the results, and the predictions and, if it was kept, the fitted model behind it."""
 
     scores: dict[str, Any]
     predictions: pd.DataFrame
+    model: Any = None
 
 
 def run_trial(trial: Trial) -> list[Outcome]:
@@ -78,9 +80,9 @@ def _outcomes(trial: Trial) -> Iterator[Outcome]:
                 fitted = trial.fit(trial.sources, target.X[pool], target.y[pool])
                 predicted[tested] = fitted.predict(target.X[tested])
             intra = _intra_uar(trial, target.X[pool], target.y[pool])
-        cell = {"target": target.corpora[0], "method": trial.method, "access": shown_access, "seed": trial.seed}
+        key = {"target": target.corpora[0], "method": trial.method, "access": shown_access, "seed": trial.seed}
         score = uar(target.y, predicted)
-        scores = cell | {
+        scores = key | {
             "uar": score,
             "macro_f1": macro_f1(target.y, predicted),
             "intra_uar": intra,
@@ -91,7 +93,8 @@ def _outcomes(trial: Trial) -> Iterator[Outcome]:
             "note": getattr(classifier_of(fitted), "note_", ""),
         }
         clips = target.clips.filter(["id", "speaker", "gender", "sentence", "emotion"])
-        yield Outcome(scores, pd.DataFrame(cell | dict(clips.items()) | {"predicted": predicted}))
+        predictions = pd.DataFrame(key | dict(clips.items()) | {"predicted": predicted})
+        yield Outcome(scores, predictions, fitted if trial.keep_model else None)
 
 
 def fit_method(

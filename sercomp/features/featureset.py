@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from sercomp.errors import SercompError
+from sercomp.features.encoder import EncoderChoice
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,12 +21,14 @@ class FeatureSet:
         blocks: A clips-by-features float32 array for each name, such as ``layer6.mean``.
         recipe: The encoder and preprocessing that made the features.
         notes: What a reader of the results must be told, such as clips that were skipped.
+        origin: The encoder and the width of each block that it made, as `made_by` sets them.
     """
 
     clips: pd.DataFrame
     blocks: dict[str, np.ndarray]
     recipe: dict[str, Any]
     notes: tuple[str, ...] = ()
+    origin: tuple[EncoderChoice, dict[str, int]] | None = None
 
     def __len__(self) -> int:
         return len(self.clips)
@@ -46,6 +49,18 @@ class FeatureSet:
     @property
     def corpora(self) -> list[str]:
         return list(self.clips["corpus"].unique())
+
+    @property
+    def widths(self) -> dict[str, int]:
+        return {name: block.shape[1] for name, block in self.blocks.items()}
+
+    @property
+    def encoder(self) -> EncoderChoice | None:
+        """The encoder that made these features. None for a user's own, also when they replace or join an encoder's."""
+        return self.origin[0] if self.origin and self.widths.items() <= self.origin[1].items() else None
+
+    def made_by(self, encoder: EncoderChoice) -> "FeatureSet":
+        return replace(self, origin=(encoder, self.widths))
 
     def column(self, name: str) -> np.ndarray:
         """A text column of the table as an array."""
@@ -85,4 +100,5 @@ def concatenate(parts: Sequence[FeatureSet]) -> FeatureSet:
         blocks={name: np.vstack([part.blocks[name] for part in parts]) for name in parts[0].blocks},
         recipe=parts[0].recipe,
         notes=tuple(dict.fromkeys(note for part in parts for note in part.notes)),
+        origin=parts[0].origin if all(part.origin for part in parts) else None,
     )

@@ -53,7 +53,10 @@ def load_each(
     if all(isinstance(corpus, FeatureSet) for corpus in found):
         return [noted(corpus) for corpus in found]
     opened = open_encoder(choice)
-    return [noted(corpus if isinstance(corpus, FeatureSet) else _from_audio(corpus, opened)) for corpus in found]
+    return [
+        noted(corpus if isinstance(corpus, FeatureSet) else _from_audio(corpus, opened).made_by(choice))
+        for corpus in found
+    ]
 
 
 def read_clips(spec: str | Path, emotions: Sequence[str] | None, benchmark_only: bool = False) -> pd.DataFrame:
@@ -73,7 +76,7 @@ def _find(spec: CorpusSpec, choice: EncoderChoice) -> FeatureSet | pd.DataFrame:
     if isinstance(spec, FeatureSet):
         return spec
     if (name := str(spec).strip().lower()) in PACKED_CORPORA and is_packed(choice):
-        return read_pack(name, choice.layers or None, encoder=choice.name)
+        return read_pack(name, choice.layers or None, encoder=choice.name).made_by(choice)
     return read_corpus(spec)
 
 
