@@ -23,6 +23,7 @@ AUDIO_SUFFIXES = frozenset(_BEST_FIRST)
 GENDERS = {"F": "female", "M": "male"}
 #: The emotion of a clip on which the raters did not agree.
 UNDECIDED = "undecided"
+Rows = Iterator[dict[str, Any]]
 
 
 @dataclass(frozen=True)
@@ -40,8 +41,8 @@ class Corpus:
     source: str
     #: Yields a row per clip, with at least ``id``, ``path``, ``speaker`` and ``emotion``. The path is None
     #: when the corpus's labels list a clip whose audio is missing.
-    rows: Callable[[Path], Iterator[dict[str, Any]]]
-    #: Where ``sercomp download`` gets it, or None when it needs a signed licence.
+    rows: Callable[[Path], Rows]
+    #: Where ``sercomp download`` gets it, or None when users must get it themselves.
     origin: Origin | None = None
     #: What its publisher asks of those who download it.
     request: str = ""
@@ -119,6 +120,12 @@ def matching_audio(folder: Path, pattern: str) -> Iterator[tuple[Path, re.Match[
         if (match := ending.search(path.as_posix().removesuffix(path.suffix))) and match[0] not in seen:
             seen.add(match[0])
             yield path, match
+
+
+def refuse_audio(folder: Path, pattern: str, its_corpus: str, wanted: str) -> None:
+    """Stop at a name that only a look-alike corpus has, since that corpus's other clips would get wrong labels."""
+    for path, _ in matching_audio(folder, pattern):
+        raise SercompError(f"{path} is named like a clip of {its_corpus}, not of {wanted}. Give each its own folder.")
 
 
 def audio_by_name(folder: Path) -> dict[str, Path]:

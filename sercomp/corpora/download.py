@@ -36,7 +36,7 @@ def _open_corpus(name: str) -> tuple[Corpus, Origin]:
     if corpus is None:
         raise unknown_name("corpus", name, [known.name for known in CORPORA.values() if known.origin])
     if corpus.origin is None:
-        raise SercompError(f"{corpus.title} is not open to download. {corpus.how_to_get()}")
+        raise SercompError(f"{corpus.title} is not open to download by sercomp. {corpus.how_to_get()}")
     return corpus, corpus.origin
 
 

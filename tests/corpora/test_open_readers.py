@@ -1,4 +1,4 @@
-"""The six open corpora: each oddity on a generated tree, then the real files where they are on disk."""
+"""The open corpora: each oddity on a generated tree, then the real files where they are on disk."""
 
 import pytest
 import soundfile
@@ -83,6 +83,44 @@ def test_urdu_pairs_the_halves_of_a_segment(read_tree):
     assert list(clips["gender"]) == ["female", "male", "male", "male"]
 
 
+def test_bangla_has_its_own_codes_and_three_misnamed_files(read_tree):
+    names = ["03-01-01-01-03-03-34", "03-01-02-01-01-01-01", "03-01-03-02-01-01-01", "01-01-04-02-03-01-15"]
+    clips = read_tree("bangla", *(f"{name}.wav" for name in [*names, "03-01-05-01-01-01-01"]))
+    assert list(clips["emotion"]) == ["happy", "sad", "angry", "surprised", "neutral"]
+    assert clips.loc[3, ["id", "speaker", "sentence"]].tolist() == ["03-01-04-02-03-01-15", "15", "03"]
+
+
+@pytest.mark.parametrize(
+    ("name", "foreign", "its_corpus"),
+    [
+        *(("ravdess", clip, "BanglaSER") for clip in ("01-01-03-01-01", "01-01-01-03-01", "01-01-01-01-25")),
+        *(("bangla", clip, "RAVDESS") for clip in ("06-01-01-01-01", "03-01-01-01-01", "05-02-01-01-01")),
+    ],
+)
+def test_ravdess_and_bangla_refuse_each_other(read_tree, name, foreign, its_corpus):
+    with pytest.raises(SercompError, match=f"{foreign}.wav is named like a clip of {its_corpus}"):
+        read_tree(name, "03-01-01-01-01-01-01.wav", f"03-01-{foreign}.wav")
+
+
+def test_korean_reads_the_third_hundred_as_sad(read_tree):
+    numbers = (1, 100, 101, 200, 201, 300, 301, 400)
+    clips = read_tree("korean", *(f"nea{number:05}.wav" for number in numbers), "emf00102.wav", "Main/lmy00001.wav")
+    assert clips.loc[0, ["speaker", "emotion", "gender", "sentence"]].tolist() == ["emf", "happy", "male", "em2"]
+    assert list(clips["emotion"][1:]) == ["neutral"] * 2 + ["happy"] * 2 + ["sad"] * 2 + ["angry"] * 2
+
+
+def test_emovo_codes_are_italian(read_tree):
+    clips = read_tree("emovo", *(f"m2/{code}-m2-n5.wav" for code in ("dis", "gio", "neu", "pau", "rab", "sor", "tri")))
+    assert list(clips["emotion"]) == ["disgusted", "happy", "neutral", "fearful", "angry", "surprised", "sad"]
+    assert clips.loc[0, ["speaker", "gender", "sentence"]].tolist() == ["m2", "male", "n5"]
+
+
+def test_eyase_takes_the_speaker_from_the_folder(read_tree):
+    clips = read_tree("eyase", "Female01/fm01_sad (9).wav", "Female02/fm01_sad (9).wav", "Male03/ml03_ang (12).flac")
+    expected = [["Female01", "sad", "female"], ["Female02", "sad", "female"], ["Male03", "angry", "male"]]
+    assert clips[["speaker", "emotion", "gender"]].to_numpy().tolist() == expected
+
+
 def test_a_part_never_passes_for_the_whole(tree, monkeypatch, capsys):
     data = tree("emodb/03a01Fa.wav", "tess/readme.txt")
     monkeypatch.setenv("SERCOMP_DATA", str(data))
@@ -120,6 +158,10 @@ PUBLISHED = {
     "tess": (2, [400] * 4),
     "nemo": (9, [749, 749, 809, 769]),
     "urdu": (29, [100] * 4),
+    "bangla": (34, [306, 306, 242, 306]),
+    "korean": (15, [75] * 4),
+    "emovo": (6, [84] * 4),
+    "eyase": (6, [150, 132, 150, 147]),
 }
 
 

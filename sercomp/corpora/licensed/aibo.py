@@ -1,15 +1,13 @@
 """FAU Aibo: ``Mont_01_000_00`` is school, child, turn and chunk."""
 
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
-from sercomp.corpora.corpus import Corpus, audio_by_name, require_file
+from sercomp.corpora.corpus import Corpus, Rows, audio_by_name, require_file
 
 _EMOTIONS = {"A": "angry", "E": "emphatic", "N": "neutral", "P": "happy", "R": "other"}
 
 
-def _rows(folder: Path) -> Iterator[dict[str, Any]]:
+def _rows(folder: Path) -> Rows:
     listing, audio = require_file(folder, "chunk_labels_5cl_corpus.txt"), audio_by_name(folder)
     for clip, code, confidence in filter(None, map(str.split, listing.read_text(encoding="latin-1").splitlines())):
         school, child, _, _ = clip.split("_")

@@ -1,14 +1,12 @@
 """eNTERFACE'05: videos in ``subject 3/anger/sentence 2``. The folders count, since some files are misnamed."""
 
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
-from sercomp.corpora.corpus import Corpus, matching_audio
+from sercomp.corpora.corpus import Corpus, Rows, matching_audio
 from sercomp.corpora.table import standard_emotion
 
 
-def _rows(folder: Path) -> Iterator[dict[str, Any]]:
+def _rows(folder: Path) -> Rows:
     # Subject 6 was never cut into sentences.
     pattern = r"subject (\d+)/(anger|disgust|fear|happiness|sadness|surprise)/(?:sentence (\d)/)?[^/]+"
     for path, match in matching_audio(folder, pattern):

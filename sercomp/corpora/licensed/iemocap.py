@@ -1,19 +1,17 @@
 """IEMOCAP: ``Ses01F_impro01_M003`` is session, who wore the markers, dialog, and who speaks with the turn."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
-from sercomp.corpora.corpus import GENDERS, UNDECIDED, Corpus, audio_by_name, matching_files
+from sercomp.corpora.corpus import GENDERS, UNDECIDED, Corpus, Rows, audio_by_name, matching_files
 from sercomp.corpora.table import standard_emotion
 
 _EMOTIONS = {"exc": "happy", "fru": "frustrated", "oth": "other", "xxx": UNDECIDED}
 
 
-def _rows(folder: Path, dialogs: str = "impro|script") -> Iterator[dict[str, Any]]:
+def _rows(folder: Path, dialogs: str = "impro|script") -> Rows:
     audio = audio_by_name(folder)
     verdict = re.compile(rf"^\[.*\]\t((Ses\d\d)[FM]_(?:{dialogs})\w+_([FM])\d+)\t(\w+)\t\[(.*)\]", re.MULTILINE)
     for listing, _ in matching_files(folder, r"Ses\d\d[FM]_\w+\.txt"):

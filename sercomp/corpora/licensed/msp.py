@@ -1,13 +1,11 @@
 """MSP-IMPROV and MSP-Podcast, which share their codes for the raters' vote."""
 
 import re
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
-from sercomp.corpora.corpus import GENDERS, UNDECIDED, Corpus, audio_by_name, require_file
+from sercomp.corpora.corpus import GENDERS, UNDECIDED, Corpus, Rows, audio_by_name, require_file
 
 _EMOTIONS = {
     "A": "angry",
@@ -24,7 +22,7 @@ _EMOTIONS = {
 _RATINGS = {"A": "arousal", "V": "valence", "D": "dominance"}
 
 
-def _improv_rows(folder: Path) -> Iterator[dict[str, Any]]:
+def _improv_rows(folder: Path) -> Rows:
     """``MSP-IMPROV-S01A-F01-S-FM01`` is sentence with intended emotion, speaker, kind of recording, and turn."""
     listing, audio = require_file(folder, "Evaluation.txt", "Evalution.txt"), audio_by_name(folder)
     verdict = r"(?m)^UTD-(IMPROV-(S\d\d)[A-Z]-(([FM])\d\d)-([PRST])-\w+)\.avi;\s*(\w+);(.*)"
@@ -42,7 +40,7 @@ def _improv_rows(folder: Path) -> Iterator[dict[str, Any]]:
         }
 
 
-def _podcast_rows(folder: Path) -> Iterator[dict[str, Any]]:
+def _podcast_rows(folder: Path) -> Rows:
     listing, audio = require_file(folder, "labels_consensus.csv", "labels_concensus.csv"), audio_by_name(folder)
     for clip in pd.read_csv(listing, dtype=str).to_dict("records"):
         name, gender = Path(clip["FileName"]).stem, str(clip["Gender"]).lower()

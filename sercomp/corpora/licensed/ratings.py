@@ -1,12 +1,12 @@
 """From raters' continuous traces of arousal and valence to a turn's ratings, and from those to an emotion."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from sercomp.corpora.corpus import UNDECIDED
+from sercomp.corpora.corpus import UNDECIDED, Rows
 
 NEUTRAL_SHARE = 0.2
 QUADRANT_RULE = (
@@ -20,7 +20,7 @@ def turn_rating(traces: Sequence[pd.Series], start: float, end: float) -> float:
     return pd.Series([trace.loc[start:end].mean() for trace in traces], dtype=float).mean()
 
 
-def with_emotions(rows: Iterable[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+def with_emotions(rows: Iterable[dict[str, Any]]) -> Rows:
     """Give each row the emotion that its ``arousal`` and ``valence`` stand for, measured against all rows."""
     rows = list(rows)
     ratings = pd.DataFrame(rows, columns=["arousal", "valence"], dtype=float)

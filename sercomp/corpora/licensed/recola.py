@@ -1,17 +1,15 @@
 """RECOLA: a recording per speaker, such as ``P16``, with its turns and six raters' traces in CSV files."""
 
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
-from sercomp.corpora.corpus import Corpus, audio_by_name, matching_files
+from sercomp.corpora.corpus import Corpus, Rows, audio_by_name, matching_files
 from sercomp.corpora.licensed.ratings import QUADRANT_RULE, turn_rating, with_emotions
 from sercomp.errors import SercompError
 
 
-def _turns(folder: Path) -> Iterator[dict[str, Any]]:
+def _turns(folder: Path) -> Rows:
     audio = audio_by_name(folder)
     listings = {
         match.groups(): path for path, match in matching_files(folder, r"[^/]*(timings|arousal|valence)/(P\d+)\.csv")
@@ -38,7 +36,7 @@ def _read(path: Path) -> pd.DataFrame:
     return pd.read_csv(path, sep=";", dtype=float).rename(columns=str.strip)
 
 
-def _rows(folder: Path) -> Iterator[dict[str, Any]]:
+def _rows(folder: Path) -> Rows:
     return with_emotions(_turns(folder))
 
 

@@ -1,10 +1,8 @@
 """SAVEE: ``JE/sa03`` or ``JE_sa03`` is speaker, emotion and number."""
 
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
-from sercomp.corpora.corpus import Corpus, matching_audio
+from sercomp.corpora.corpus import Corpus, Rows, matching_audio
 
 _EMOTIONS = {
     "a": "angry",
@@ -17,7 +15,7 @@ _EMOTIONS = {
 }
 
 
-def _rows(folder: Path) -> Iterator[dict[str, Any]]:
+def _rows(folder: Path) -> Rows:
     for path, match in matching_audio(folder, r"(DC|JE|JK|KL)[/_]([adfhn]|sa|su)(\d\d)"):
         speaker, code, number = match.groups()
         yield {

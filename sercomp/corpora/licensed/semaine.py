@@ -3,12 +3,11 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 from xml.etree import ElementTree
 
 import pandas as pd
 
-from sercomp.corpora.corpus import Corpus, matching_audio, matching_files, require_file
+from sercomp.corpora.corpus import Corpus, Rows, matching_audio, matching_files, require_file
 from sercomp.corpora.licensed.ratings import QUADRANT_RULE, turn_rating, with_emotions
 
 
@@ -27,7 +26,7 @@ def _turn_times(transcript: Path) -> Iterator[tuple[int, float, float]]:
             yield int(number), int(words[0][0]) / 1000, int(words[-1][1]) / 1000
 
 
-def _turns(folder: Path) -> Iterator[dict[str, Any]]:
+def _turns(folder: Path) -> Rows:
     for transcript, _ in matching_files(folder, r"wordLevel_alignedTranscript[^/]*_user[^/]*"):
         session = transcript.parent
         traces = {"arousal": _traces(session, "A"), "valence": _traces(session, "V")}
@@ -46,7 +45,7 @@ def _turns(folder: Path) -> Iterator[dict[str, Any]]:
             }
 
 
-def _rows(folder: Path) -> Iterator[dict[str, Any]]:
+def _rows(folder: Path) -> Rows:
     return with_emotions(_turns(folder))
 
 

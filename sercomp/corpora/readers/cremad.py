@@ -1,12 +1,10 @@
 """CREMA-D: ``1001_DFA_ANG_XX`` is actor, sentence, emotion and level."""
 
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
-from sercomp.corpora.corpus import Corpus, find_file, matching_audio
+from sercomp.corpora.corpus import Corpus, Rows, find_file, matching_audio
 from sercomp.corpora.origins import GitHubCommit
 from sercomp.corpora.table import standard_emotion
 
@@ -43,7 +41,7 @@ def _voice_votes(folder: Path) -> dict[str, dict[str, int]]:
     return heard[list(_VOTE_COLUMNS.values())].to_dict("index")
 
 
-def _rows(folder: Path) -> Iterator[dict[str, Any]]:
+def _rows(folder: Path) -> Rows:
     genders, votes = _genders(folder), _voice_votes(folder)
     pattern = r"(1\d{3})_([A-Z]{3})_(ANG|DIS|FEA|HAP|NEU|SAD)_(?:LO|MD|HI|XX?)"
     for path, match in matching_audio(folder, pattern):

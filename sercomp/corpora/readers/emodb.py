@@ -1,10 +1,8 @@
 """EmoDB: ``03a01Fa`` is speaker, sentence, emotion and take."""
 
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
-from sercomp.corpora.corpus import Corpus, find_file, matching_audio
+from sercomp.corpora.corpus import Corpus, Rows, find_file, matching_audio
 from sercomp.corpora.origins import Archive
 
 _EMOTIONS = {
@@ -28,7 +26,7 @@ def _recognised_shares(folder: Path) -> dict[str, float]:
     return {Path(row[1]).stem: float(row[2].replace(",", ".")) / 100 for row in rows if len(row) >= 3}
 
 
-def _rows(folder: Path) -> Iterator[dict[str, Any]]:
+def _rows(folder: Path) -> Rows:
     recognised = _recognised_shares(folder)
     for path, match in matching_audio(folder, r"(\d\d)([ab]\d\d)([WLEAFTN])[a-z]"):
         speaker, sentence, code = match.groups()

@@ -1,12 +1,10 @@
 """nEMO: ``EB0_anger_1`` is speaker, emotion and sentence."""
 
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
-from sercomp.corpora.corpus import Corpus, find_file, matching_audio
+from sercomp.corpora.corpus import Corpus, Rows, find_file, matching_audio
 from sercomp.corpora.origins import GitHubCommit
 from sercomp.corpora.table import standard_emotion
 
@@ -19,7 +17,7 @@ def _genders(folder: Path) -> dict[str, str]:
     return dict(zip(clips["speaker_id"].str.strip(), clips["gender"].str.strip(), strict=True))
 
 
-def _rows(folder: Path) -> Iterator[dict[str, Any]]:
+def _rows(folder: Path) -> Rows:
     genders = _genders(folder)
     pattern = r"([A-Z]{2}\d)_(anger|fear|happiness|neutral|sadness|surprised)_(\d+)"
     for path, match in matching_audio(folder, pattern):

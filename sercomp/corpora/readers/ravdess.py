@@ -1,16 +1,16 @@
 """RAVDESS: modality, channel, emotion, intensity, sentence, repetition and actor, as two digits each."""
 
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
-from sercomp.corpora.corpus import Corpus, matching_audio
+from sercomp.corpora.corpus import Corpus, Rows, matching_audio, refuse_audio
 from sercomp.corpora.origins import Archive
 
 _EMOTIONS = ("neutral", "calm", "happy", "sad", "angry", "fearful", "disgusted", "surprised")
 
 
-def _rows(folder: Path) -> Iterator[dict[str, Any]]:
+def _rows(folder: Path) -> Rows:
+    # RAVDESS has two sentences, two repetitions and 24 actors.
+    refuse_audio(folder, r"03-01-0\d-0\d-(03-0\d-\d\d|0\d-03-\d\d|0\d-0\d-(2[5-9]|3\d))", "BanglaSER", "RAVDESS")
     # Only audio-only (03) speech (01): the videos repeat the same takes, and song is another task.
     for path, match in matching_audio(folder, r"03-01-0([1-8])-0[12]-(0[12])-0[12]-(\d\d)"):
         code, sentence, actor = match.groups()

@@ -1,15 +1,13 @@
 """TESS: ``OAF_back_angry`` is speaker, word and emotion."""
 
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
-from sercomp.corpora.corpus import Corpus, matching_audio
+from sercomp.corpora.corpus import Corpus, Rows, matching_audio
 from sercomp.corpora.origins import Dataverse
 from sercomp.corpora.table import standard_emotion
 
 
-def _rows(folder: Path) -> Iterator[dict[str, Any]]:
+def _rows(folder: Path) -> Rows:
     for path, match in matching_audio(folder, r"(OAF?|YAF)_([a-z]+)_(angry|disgust|fear|happy|neutral|ps|sad)"):
         speaker, word, code = match.groups()
         yield {

@@ -1,16 +1,14 @@
 """URDU: ``SM1_F10_A010`` is speaker with gender, file, and emotion with a running number."""
 
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
-from sercomp.corpora.corpus import Corpus, matching_audio
+from sercomp.corpora.corpus import Corpus, Rows, matching_audio
 from sercomp.corpora.origins import GitHubCommit
 
 _EMOTIONS = {"A": "angry", "H": "happy", "N": "neutral", "S": "sad"}
 
 
-def _rows(folder: Path) -> Iterator[dict[str, Any]]:
+def _rows(folder: Path) -> Rows:
     for path, match in matching_audio(folder, r"(S([MF])\d+)_F\d+_([AHNS])(\d+)"):
         speaker, gender, code, number = match.groups()
         yield {
