@@ -6,11 +6,11 @@ from typing import Self
 import numpy as np
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from sercomp.errors import SercompError
 from sercomp.methods.linear.gram import balanced_weights, weighted_scaler
+from sercomp.methods.linear.svm import class_codes
 
 
 class SoftLabelNetwork(ClassifierMixin, BaseEstimator):
@@ -46,10 +46,7 @@ class SoftLabelNetwork(ClassifierMixin, BaseEstimator):
     ) -> Self:
         """Learn ``y``, or the shares of ``votes``: a row for each clip and a column for each sorted class."""
         X, y = validate_data(self, X, y, dtype=(np.float32, np.float64))
-        check_classification_targets(y)
-        self.classes_, codes = np.unique(y, return_inverse=True)
-        if len(self.classes_) < 2:
-            raise SercompError(f"The training clips are all of one class, {self.classes_[0]}.")
+        self.classes_, codes = class_codes(y)
         if min(self.epochs, self.batch_size, *self.hidden) < 1:
             raise SercompError("The epochs, the batch size and each layer's width must be at least 1.")
         shares = np.eye(len(self.classes_))[codes] if votes is None else self._shares(votes, len(y))

@@ -1,16 +1,19 @@
-"""Splits of the sources that never put a speaker on both sides."""
+"""Splits of the sources that never put a speaker on both sides, and the tuner that chooses a setting on them."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from sercomp.errors import SercompError, unknown_name
 
-_DRAWS = 200
+_ATTEMPTS = 200
+#: The rows to train on, and the rows that are held out.
+Split = tuple[np.ndarray, np.ndarray]
+Candidate = TypeVar("Candidate")
 
 
-@dataclass(frozen=True)
-class Fold:
+class Fold(NamedTuple):
     """The rows to train on, and the sets of rows that each give one validation score."""
 
     train: np.ndarray
@@ -22,10 +25,15 @@ def as_groups(labels: np.ndarray | None, n_clips: int) -> np.ndarray:
     return np.zeros(n_clips, int) if labels is None else np.unique(labels, return_inverse=True)[1]
 
 
+def _as_speakers(labels: np.ndarray | None, n_clips: int) -> np.ndarray:
+    """Number the speakers from 0. Without labels, each clip is its own speaker."""
+    return np.arange(n_clips) if labels is None else as_groups(labels, n_clips)
+
+
 def hold_out_speakers(
     y: np.ndarray,
-    speaker: np.ndarray,
-    corpus: np.ndarray,
+    speaker: np.ndarray | None,
+    corpus: np.ndarray | None,
     share: float,
     rng: np.random.Generator,
     spare: int = 1,
@@ -37,7 +45,7 @@ def hold_out_speakers(
     Each corpus keeps at least ``spare`` speakers back, so one that has no more gives none. Speakers with
     ``barred`` clips are never drawn. A draw is repeated when either side lacks one of the corpus's classes.
     """
-    y, speaker = as_groups(y, len(y)), as_groups(speaker, len(y))
+    y, speaker, corpus = as_groups(y, len(y)), _as_speakers(speaker, len(y)), as_groups(corpus, len(y))
     ineligible = np.array([], int) if barred is None else np.unique(speaker[barred])
     held_speakers = np.array([], int)
     for group in np.unique(corpus):
@@ -56,7 +64,7 @@ def hold_out_speakers(
 def _draw(y: np.ndarray, speaker: np.ndarray, eligible: np.ndarray, n: int, rng: np.random.Generator) -> np.ndarray:
     """The first draw with every class on both sides, or failing that the one that comes closest."""
     n_classes, best, best_cover = len(np.unique(y)), eligible[:n], (0, 0)
-    for _ in range(_DRAWS):
+    for _ in range(_ATTEMPTS):
         drawn = rng.choice(eligible, n, replace=False)
         held = np.isin(speaker, drawn)
         cover = (len(np.unique(y[~held])), len(np.unique(y[held])))
@@ -67,13 +75,74 @@ def _draw(y: np.ndarray, speaker: np.ndarray, eligible: np.ndarray, n: int, rng:
     return best
 
 
+def corpus_splits(
+    y: np.ndarray, speaker: np.ndarray | None, corpus: np.ndarray | None, tuned_on: np.ndarray | None = None
+) -> list[Split]:
+    """Hold out each corpus in turn, and train on the other corpora's other speakers. ``tuned_on`` clips only train."""
+    speaker, corpus = _as_speakers(speaker, len(y)), as_groups(corpus, len(y))
+    fresh = True if tuned_on is None else ~tuned_on
+    members = (corpus == group for group in np.unique(corpus))
+    return _usable(y, ((~np.isin(speaker, speaker[own]), own & fresh) for own in members))
+
+
+def speaker_splits(
+    y: np.ndarray,
+    speaker: np.ndarray | None,
+    corpus: np.ndarray | None,
+    rng: np.random.Generator,
+    draws: int = 1,
+    share: float = 0.25,
+    tuned_on: np.ndarray | None = None,
+) -> list[Split]:
+    """Hold out ``share`` of each corpus's speakers, ``draws`` times over. ``tuned_on`` speakers only train."""
+    drawn = (hold_out_speakers(y, speaker, corpus, share, rng, barred=tuned_on) for _ in range(draws))
+    return _usable(y, ((~held, held) for held in drawn))
+
+
+def _usable(y: np.ndarray, masks: Iterable[Split]) -> list[Split]:
+    """As row numbers, the splits that have two classes to train on and a clip to score."""
+    splits = ((np.flatnonzero(train), np.flatnonzero(held)) for train, held in masks)
+    return [(train, held) for train, held in splits if len(held) and len(np.unique(y[train])) > 1]
+
+
+def source_splits(
+    y: np.ndarray,
+    speaker: np.ndarray | None,
+    corpus: np.ndarray | None,
+    rng: np.random.Generator,
+    draws: int = 1,
+    share: float = 0.25,
+) -> list[Split]:
+    """Leave one corpus out or, when there is only one or all have the same speakers, hold out speakers."""
+    return corpus_splits(y, speaker, corpus) or speaker_splits(y, speaker, corpus, rng, draws, share)
+
+
+def tune(
+    candidates: Sequence[Candidate],
+    score: Callable[[np.ndarray, np.ndarray], Iterable[float]],
+    y: np.ndarray,
+    speaker: np.ndarray | None,
+    corpus: np.ndarray | None,
+    random_state: int | None,
+    draws: int = 1,
+) -> tuple[Candidate, dict[Candidate, float]]:
+    """Return the candidate with the best mean score on the `source_splits`, the first of equals, and each one's mean.
+
+    ``score(train, held)`` scores all the candidates on one split. With no split, the middle candidate is taken.
+    """
+    rng = np.random.default_rng(random_state)
+    if len(candidates) == 1 or not (splits := source_splits(y, speaker, corpus, rng, draws)):
+        return candidates[len(candidates) // 2], {}
+    means = np.mean([list(score(train, held)) for train, held in splits], axis=0)
+    return candidates[means.argmax()], dict(zip(candidates, means.tolist(), strict=True))
+
+
 def validation_folds(
     form: str,
     y: np.ndarray,
     speaker: np.ndarray | None,
     corpus: np.ndarray | None,
     rng: np.random.Generator,
-    share: float = 0.25,
     tuned_on: np.ndarray | None = None,
 ) -> list[Fold]:
     """Split the sources for a search.
@@ -81,23 +150,13 @@ def validation_folds(
     - ``speakers``: one classifier, scored on held-out speakers of each corpus.
     - ``corpora``: a classifier per corpus, trained on the others and scored on that one.
     - ``pooled``: one classifier, scored on all the held-out speakers as one set.
-
-    Speakers that the encoder was ``tuned_on`` only train. Without ``speaker``, each clip is its own speaker.
     """
-    corpus = as_groups(corpus, len(y))
-    speaker = np.arange(len(y)) if speaker is None else as_groups(speaker, len(y))
-    groups = np.unique(corpus)
     if form == "corpora":
-        fresh = np.ones(len(y), bool) if tuned_on is None else ~tuned_on
-        folds = [
-            Fold(np.flatnonzero(~np.isin(speaker, speaker[own])), (np.flatnonzero(own & fresh),))
-            for own in (corpus == group for group in groups)
-        ]
-        return [fold for fold in folds if len(fold.train) and len(fold.validation_sets[0])]
+        return [Fold(train, (held,)) for train, held in corpus_splits(y, speaker, corpus, tuned_on)]
     if form not in ("speakers", "pooled"):
         raise unknown_name("validation form", form, ("speakers", "corpora", "pooled"))
-    held = hold_out_speakers(y, speaker, corpus, share, rng, barred=tuned_on)
-    if not held.any():
-        raise SercompError("Validation needs a source with at least two speakers, and there is none.")
-    sets = [held] if form == "pooled" else [held & (corpus == group) for group in groups]
-    return [Fold(np.flatnonzero(~held), tuple(np.flatnonzero(rows) for rows in sets if rows.any()))]
+    if not (splits := speaker_splits(y, speaker, corpus, rng, tuned_on=tuned_on)):
+        raise SercompError("Validation needs a source with at least two speakers, and two classes left to train on.")
+    train, held = splits[0]
+    groups = as_groups(None if form == "pooled" else corpus, len(y))[held]
+    return [Fold(train, tuple(held[groups == group] for group in np.unique(groups)))]

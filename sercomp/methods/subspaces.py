@@ -1,4 +1,4 @@
-"""The library subspace methods that FSTSL is compared with. Each is tuned as it is: seven rehearsed candidates."""
+"""Linear projections that the book compares with FSTSL and with the recommended recipes."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
@@ -15,16 +15,23 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from sercomp.errors import SercompError
 from sercomp.methods.linear.gram import balanced_weights, weighted_scaler
-from sercomp.methods.linear.svm import LeastSquaresSVM
-from sercomp.methods.linear.tuner import classify, validated_choice
-from sercomp.methods.splits import as_groups
+from sercomp.methods.linear.svm import LeastSquaresSVM, tune_projection
 
 DIMENSIONS = (4, 8, 16, 32, 64, 128, 256)
 SHRINKAGES = (0.95, 0.9, 0.7, 0.5, 0.3, 0.1, 0.03)
 
 
+@dataclass(frozen=True)
+class _Projection:
+    origin: np.ndarray
+    axes: np.ndarray
+
+    def __call__(self, X: np.ndarray) -> np.ndarray:
+        return (X - self.origin) @ self.axes
+
+
 class _Subspace(ClassifierMixin, BaseEstimator, ABC):
-    """Standardise with the sources, project, and classify with the self-tuning SVM.
+    """Standardise with the sources, project under the best candidate, and classify with the self-tuning SVM.
 
     Attributes:
         choice_: The candidate in use.
@@ -45,17 +52,16 @@ class _Subspace(ClassifierMixin, BaseEstimator, ABC):
 
     def _fit(self, X: np.ndarray, y: np.ndarray, corpus: Any, speaker: Any, target: np.ndarray | None) -> Self:
         X, y = validate_data(self, X, y, dtype=(np.float64, np.float32))
-        groups = as_groups(corpus, len(y))
-        self.scaler_ = weighted_scaler(X, balanced_weights(y, groups))
+        self.scaler_ = weighted_scaler(X, balanced_weights(y, corpus))
         X, target = self.scaler_.transform(X), None if target is None else self.scaler_.transform(target)
 
-        def rehearse(train: np.ndarray, held: np.ndarray) -> Iterator[np.ndarray]:
-            for known, project in self._learn(X[train], y[train], X[held], self.candidates):
-                yield classify(known, y[train], groups[train], project(X[held]))
+        def project(train: np.ndarray, held: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+            for known, projection in self._learn(X[train], y[train], X[held], self.candidates):
+                yield known, projection(X[held])
 
-        self.choice_, _ = validated_choice(self.candidates, rehearse, y, groups, speaker, self.random_state)
+        self.choice_, _ = tune_projection(self.candidates, project, y, speaker, corpus, self.random_state)
         ((known, self.project_),) = self._learn(X, y, target, [self.choice_])
-        self.svm_ = LeastSquaresSVM(random_state=self.random_state).fit(known, y, groups, speaker)
+        self.svm_ = LeastSquaresSVM(random_state=self.random_state).fit(known, y, corpus, speaker)
         self.classes_ = self.svm_.classes_
         return self
 
@@ -119,15 +125,6 @@ class AlignedSubspace(_Subspace):
         # Principal axes are nested, so the largest fit holds all the smaller ones.
         for n in candidates:
             yield components[:, :n] @ adapter.M_[:n, :n], _Projection(other.mean_, other.components_[:n].T)
-
-
-@dataclass(frozen=True)
-class _Projection:
-    origin: np.ndarray
-    axes: np.ndarray
-
-    def __call__(self, X: np.ndarray) -> np.ndarray:
-        return (X - self.origin) @ self.axes
 
 
 class NuisanceProjection(TransformerMixin, BaseEstimator):

@@ -5,7 +5,6 @@ from typing import Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from sercomp.errors import SercompError, unknown_name
@@ -70,7 +69,6 @@ class EnsembleSelection(ClassifierMixin, BaseEstimator):
         speaker: np.ndarray | None = None,
     ) -> Self:
         X, y = validate_data(self, X, y, dtype=(np.float64, np.float32))
-        check_classification_targets(y)
         settings = self.get_params()
         if settings.pop("strategy") == SOURCE:
             pool = FeaturePool(X, y, corpus, speaker, **settings)
@@ -87,7 +85,7 @@ class EnsembleSelection(ClassifierMixin, BaseEstimator):
             judge = None if self.strategy == "random" else pool.source_ensemble
             self.labelled_ = labelling_order(self.strategy, judge, target, self.random_state)[:budget]
             labels = annotate(self.labelled_)
-            self.committee_ = pool.committee(target[self.labelled_], labels)
+            self.committee_ = pool.ensemble(target[self.labelled_], labels)
         self.classes_, self.penalty_ = pool.classes, pool.penalty
         self.missing_classes_ = np.setdiff1d(pool.classes, labels)
         return self

@@ -11,7 +11,7 @@ from sercomp.methods.ensemble.forward import ForwardSelection
 from sercomp.methods.ensemble.voting import VotingEnsemble
 from sercomp.methods.linear.blas import one_thread
 from sercomp.methods.linear.gram import Moments, balanced_weights
-from sercomp.methods.linear.svm import LeastSquaresSVM
+from sercomp.methods.linear.svm import LeastSquaresSVM, class_codes
 from sercomp.methods.splits import as_groups
 
 PAPER_SIZE = (40, 40)
@@ -44,9 +44,7 @@ class FeaturePool:
         n_source_clips: int = 400,
         random_state: int | None = 0,
     ) -> None:
-        self.classes, codes = np.unique(y, return_inverse=True)
-        if len(self.classes) < 2:
-            raise SercompError(f"The training clips are all of one class, {self.classes[0]}.")
+        self.classes, codes = class_codes(y)
         if not beta > 0 or n_source_clips < len(self.classes):
             raise SercompError("The ensemble needs a beta above 0, and n_source_clips of at least one for each class.")
         self._beta, self._disjoint = beta, disjoint
@@ -85,7 +83,7 @@ class FeaturePool:
         """The baseline, whose members all choose on a sample of the sources."""
         return self._take_turns([self._source_clips] * len(self.classes))
 
-    def committee(self, X: np.ndarray, y: np.ndarray) -> VotingEnsemble:
+    def ensemble(self, X: np.ndarray, y: np.ndarray) -> VotingEnsemble:
         """The ensemble whose members choose on these clips. Those whose class is not among them use the sources."""
         matches = np.asarray(y)[:, None] == self.classes
         if not matches.any():
@@ -149,8 +147,8 @@ def undersample(codes: np.ndarray, corpus: np.ndarray, rng: np.random.Generator)
     """Rows drawn at random so that, within each corpus, every class has as many clips as the rarest."""
     kept = []
     for group in np.unique(corpus):
-        cells = [np.flatnonzero((corpus == group) & (codes == code)) for code in np.unique(codes[corpus == group])]
-        kept += [rng.choice(cell, min(map(len, cells)), replace=False) for cell in cells]
+        classes = [np.flatnonzero((corpus == group) & (codes == code)) for code in np.unique(codes[corpus == group])]
+        kept += [rng.choice(rows, min(map(len, classes)), replace=False) for rows in classes]
     return np.sort(np.concatenate(kept))
 
 

@@ -48,15 +48,15 @@ def vote_entropy(votes: np.ndarray) -> np.ndarray:
 
 
 def labelling_order(
-    strategy: str, committee: VotingEnsemble | None, X: np.ndarray, random_state: int | None
+    strategy: str, ensemble: VotingEnsemble | None, X: np.ndarray, random_state: int | None
 ) -> np.ndarray:
-    """The rows of ``X``, the most wanted first. Ties fall at random, and ``random`` needs no committee."""
+    """The rows of ``X``, the most wanted first. Ties fall at random, and ``random`` needs no ensemble."""
     if strategy not in STRATEGIES:
         raise unknown_name("strategy", strategy, STRATEGIES)
     shuffled = np.random.default_rng(random_state).permutation(len(X))
     if strategy == "random":
         return shuffled
-    assert committee is not None
-    scores = committee.scores(X)
+    assert ensemble is not None
+    scores = ensemble.scores(X)
     certainty = -vote_entropy(count_votes(scores)) if strategy == "vote-entropy" else scores.mean(axis=0).max(axis=1)
     return shuffled[certainty[shuffled].argsort(kind="stable")]

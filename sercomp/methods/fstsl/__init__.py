@@ -9,7 +9,6 @@ from scipy.sparse.csgraph import laplacian
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.neighbors import kneighbors_graph
 from sklearn.pipeline import Pipeline
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, check_memory, validate_data
 
 from sercomp.errors import SercompError
@@ -17,8 +16,7 @@ from sercomp.methods.alignment import FEWEST_TARGET_CLIPS
 from sercomp.methods.fstsl.row_sparse import RowSparseProblem
 from sercomp.methods.linear.blas import one_thread
 from sercomp.methods.linear.gram import Moments, balanced_weights
-from sercomp.methods.linear.svm import LeastSquaresSVM
-from sercomp.methods.linear.tuner import classify, validated_choice
+from sercomp.methods.linear.svm import LeastSquaresSVM, class_codes, tune_projection
 from sercomp.methods.splits import as_groups
 
 SPARSITIES = (0.005, 0.01, 0.02, 0.04, 0.08, 0.16, 0.32)
@@ -80,7 +78,7 @@ class FSTSL(TransformerMixin, BaseEstimator):
         speaker: np.ndarray | None = None,
     ) -> Self:
         X, y = validate_data(self, X, y, dtype=(np.float64, np.float32))
-        check_classification_targets(y)
+        classes, codes = class_codes(y)
         sparsities = self._checked_sparsities()
         if X_target is None or len(X_target) < FEWEST_TARGET_CLIPS:
             raise SercompError(
@@ -88,9 +86,6 @@ class FSTSL(TransformerMixin, BaseEstimator):
                 "With fewer, use a method whose access is none."
             )
         target = validate_data(self, X_target, reset=False)
-        classes, codes = np.unique(y, return_inverse=True)
-        if len(classes) < 2:
-            raise SercompError(f"The training clips are all of one class, {classes[0]}.")
         corpus = as_groups(corpus, len(y))
 
         moments = Moments.of(X, codes, len(classes), balanced_weights(codes, corpus))
@@ -100,19 +95,19 @@ class FSTSL(TransformerMixin, BaseEstimator):
             both = (np.vstack([X, target]) - self.mean_) / self.scale_
             roughness = check_memory(self.memory).cache(neighbour_scatter)(both, self.n_neighbors)
 
-        def rehearse(train: np.ndarray, held: np.ndarray) -> Iterator[np.ndarray]:
+        def project(train: np.ndarray, held: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
             known, unknown = X[train], X[held]
             part = Moments.of(known, codes[train], len(classes), balanced_weights(codes[train], corpus[train]))
             problem, P = self._problem(part, unknown, roughness), None
             for sparsity in sparsities:
                 P, _ = self._solve(problem, sparsity, max(self.tol, _VALIDATION_TOL), P)
                 axes = (P / self.scale_[:, None]).astype(X.dtype)
-                yield classify(known @ axes, codes[train], corpus[train], unknown @ axes)
+                yield known @ axes, unknown @ axes
 
         # Most of this is hundreds of small systems, which threads slow down.
         with one_thread():
-            self.sparsity_, self.validation_uar_ = validated_choice(
-                sparsities, rehearse, codes, corpus, speaker, self.random_state
+            self.sparsity_, self.validation_uar_ = tune_projection(
+                sparsities, project, codes, speaker, corpus, self.random_state
             )
             problem = self._problem(moments, target, roughness)
             self.projection_, self.objective_ = self._solve(problem, self.sparsity_, self.tol)

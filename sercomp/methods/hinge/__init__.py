@@ -6,14 +6,12 @@ from typing import NamedTuple, Self
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from sercomp.errors import SercompError
 from sercomp.methods.hinge.solvers import dual_descent
 from sercomp.methods.linear.gram import balanced_weights, weighted_scaler
-from sercomp.methods.linear.svm import PENALTIES
-from sercomp.methods.splits import as_groups, hold_out_speakers
+from sercomp.methods.linear.svm import PENALTIES, class_codes, strongest_first
+from sercomp.methods.splits import as_groups, tune
 
 #: Choosing between penalties needs only rough solutions.
 _TUNING_TOLERANCE = 0.2
@@ -59,21 +57,15 @@ class HingeSVM(ClassifierMixin, BaseEstimator):
         self, X: np.ndarray, y: np.ndarray, corpus: np.ndarray | None = None, speaker: np.ndarray | None = None
     ) -> Self:
         X, y = validate_data(self, X, y, dtype=(np.float64, np.float32))
-        check_classification_targets(y)
-        self.classes_, codes = np.unique(y, return_inverse=True)
-        if len(self.classes_) < 2:
-            raise SercompError(f"The training clips are all of one class, {self.classes_[0]}.")
-        penalties = np.sort(np.atleast_1d(self.penalty))[::-1]
-        if penalties[-1] <= 0:
-            raise SercompError(f"The penalty must be above 0, not {penalties[-1]}.")
-        corpus = as_groups(corpus, len(y))
-        self.penalty_ = float(penalties[len(penalties) // 2])
-        if len(penalties) > 1 and (held_sets := self._held_out(codes, corpus, speaker)):
-            scores = [list(self._rehearse(X, y, corpus, held, penalties)) for held in held_sets]
-            # Of equal scores the strongest penalty wins.
-            self.penalty_ = float(penalties[np.mean(scores, axis=0).argmax()])
+        self.classes_, codes = class_codes(y)
+        penalties, groups = strongest_first(self.penalty), as_groups(corpus, len(y))
 
-        weights = balanced_weights(codes, corpus)
+        def score(train: np.ndarray, held: np.ndarray) -> Iterator[float]:
+            for predicted in self._predict_by_penalty(X[train], y[train], groups[train], X[held], penalties):
+                yield balanced_weights(y[held]) @ (predicted == y[held])
+
+        self.penalty_, _ = tune(penalties, score, codes, speaker, groups, self.random_state)
+        weights = balanced_weights(codes, groups)
         self.scaler_ = weighted_scaler(X, weights)
         clips, signs = self.embed(X), self.signs_of(y)
         solved = [dual_descent(clips, side, weights / self.penalty_, tolerance=self.tolerance) for side in signs.T]
@@ -81,20 +73,13 @@ class HingeSVM(ClassifierMixin, BaseEstimator):
         self.support_ = Support(clips, signs, weights[:, None] * (alphas.T > 0)).without_idle()
         return self
 
-    def _held_out(self, codes: np.ndarray, corpus: np.ndarray, speaker: np.ndarray | None) -> list[np.ndarray]:
-        if corpus.max() > 0:
-            return [corpus == group for group in range(corpus.max() + 1)]
-        speaker = np.arange(len(codes)) if speaker is None else np.asarray(speaker)
-        held = hold_out_speakers(codes, speaker, corpus, 0.25, np.random.default_rng(self.random_state))
-        return [held] if held.any() else []
-
-    def _rehearse(
-        self, X: np.ndarray, y: np.ndarray, corpus: np.ndarray, held: np.ndarray, penalties: np.ndarray
-    ) -> Iterator[float]:
-        """The UAR on ``held`` of each penalty, from the strongest down. Each solution starts the next."""
-        weights, signs = balanced_weights(y[~held], corpus[~held]), self.signs_of(y[~held]).T
-        scaler = weighted_scaler(X[~held], weights)
-        clips, tested = _embedded(scaler, X[~held]), _embedded(scaler, X[held])
+    def _predict_by_penalty(
+        self, X: np.ndarray, y: np.ndarray, corpus: np.ndarray, X_held: np.ndarray, penalties: list[float]
+    ) -> Iterator[np.ndarray]:
+        """The held-out clips' labels under each penalty. Each solution starts the next."""
+        weights, signs = balanced_weights(y, corpus), self.signs_of(y).T
+        scaler = weighted_scaler(X, weights)
+        clips, tested = _embedded(scaler, X), _embedded(scaler, X_held)
         alphas = np.zeros(signs.shape)
         for penalty in penalties:
             solved = [
@@ -102,7 +87,7 @@ class HingeSVM(ClassifierMixin, BaseEstimator):
                 for side, alpha in zip(signs, alphas, strict=True)
             ]
             boundaries, alphas = map(np.array, zip(*solved, strict=True))
-            yield balanced_weights(y[held]) @ (self._labels(tested @ boundaries.T) == y[held])
+            yield self._labels(tested @ boundaries.T)
 
     def embed(self, X: np.ndarray) -> np.ndarray:
         """Features standardised as on the sources, and a constant for the intercept."""

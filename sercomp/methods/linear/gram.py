@@ -1,4 +1,4 @@
-"""The sums that a least-squares SVM needs. Once they are known, the training clips can be forgotten."""
+"""Weighted statistics of the training clips. A least-squares SVM needs nothing else of them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,6 +16,13 @@ def balanced_weights(y: np.ndarray, corpus: np.ndarray | None = None) -> np.ndar
     counts = np.zeros((corpus.max() + 1, classes.max() + 1))
     np.add.at(counts, (corpus, classes), 1)
     return 1 / (counts[corpus, classes] * (counts > 0).sum(axis=1)[corpus] * len(counts))
+
+
+def weighted_scaler(X: np.ndarray, weights: np.ndarray) -> StandardScaler:
+    """A fitted scaler, without the warning that constant features cause."""
+    # Rounding can make their weighted variance negative; scikit-learn then rightly leaves their scale at 1.
+    with np.errstate(invalid="ignore"):
+        return StandardScaler().fit(X, sample_weight=weights)
 
 
 @dataclass(frozen=True)
@@ -69,8 +76,18 @@ class Moments:
         return weights, self.target_mean - self.mean @ weights
 
 
-def weighted_scaler(X: np.ndarray, weights: np.ndarray) -> StandardScaler:
-    """A fitted scaler, without the warning that constant features cause."""
-    # Rounding can make their weighted variance negative; scikit-learn then rightly leaves their scale at 1.
-    with np.errstate(invalid="ignore"):
-        return StandardScaler().fit(X, sample_weight=weights)
+class CorpusMoments:
+    """Gives the moments of each corpus among some rows, with classes weighted equally. None is computed twice."""
+
+    def __init__(self, X: np.ndarray, codes: np.ndarray, corpus: np.ndarray | None) -> None:
+        self._X, self._codes, self._corpus = X, codes, as_groups(corpus, len(X))
+        self._known: dict[bytes, Moments] = {}
+
+    def __call__(self, rows: np.ndarray) -> list[Moments]:
+        return [self._of(rows[self._corpus[rows] == group]) for group in np.unique(self._corpus[rows])]
+
+    def _of(self, rows: np.ndarray) -> Moments:
+        if (key := rows.tobytes()) not in self._known:
+            codes = self._codes[rows]
+            self._known[key] = Moments.of(self._X[rows], codes, self._codes.max() + 1, balanced_weights(codes))
+        return self._known[key]

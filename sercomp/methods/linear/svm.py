@@ -1,6 +1,6 @@
 """The final classifier: a linear least-squares SVM that tunes its own penalty on the sources."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Self
 
 import numpy as np
@@ -10,11 +10,28 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from sercomp.errors import SercompError
 from sercomp.methods.linear.blas import one_thread
-from sercomp.methods.linear.gram import Moments, balanced_weights
-from sercomp.methods.splits import as_groups, hold_out_speakers
+from sercomp.methods.linear.gram import CorpusMoments, Moments, balanced_weights
+from sercomp.methods.splits import as_groups, tune
 
 PENALTIES = (0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0)
 _SPEAKER_DRAWS = 3
+
+
+def class_codes(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The sorted classes, of which training needs two, and each clip's class number."""
+    check_classification_targets(y)
+    classes, codes = np.unique(y, return_inverse=True)
+    if len(classes) < 2:
+        raise SercompError(f"The training clips are all of one class, {classes[0]}.")
+    return classes, codes
+
+
+def strongest_first(penalty: float | Sequence[float]) -> list[float]:
+    """The penalties in the order to tune them in, so that of equal scores the strongest wins."""
+    penalties = sorted(np.atleast_1d(penalty).astype(float).tolist(), reverse=True)
+    if not penalties or penalties[-1] <= 0:
+        raise SercompError(f"The penalty must be above 0, not {penalty}.")
+    return penalties
 
 
 class LeastSquaresSVM(ClassifierMixin, BaseEstimator):
@@ -36,45 +53,21 @@ class LeastSquaresSVM(ClassifierMixin, BaseEstimator):
 
     @one_thread()
     def fit(
-        self,
-        X: np.ndarray,
-        y: np.ndarray,
-        corpus: np.ndarray | None = None,
-        speaker: np.ndarray | None = None,
+        self, X: np.ndarray, y: np.ndarray, corpus: np.ndarray | None = None, speaker: np.ndarray | None = None
     ) -> Self:
         X, y = validate_data(self, X, y, dtype=(np.float64, np.float32))
-        check_classification_targets(y)
-        self.classes_, codes = np.unique(y, return_inverse=True)
-        if len(self.classes_) < 2:
-            raise SercompError(f"The training clips are all of one class, {self.classes_[0]}.")
-        penalties = np.sort(np.atleast_1d(self.penalty))
-        if penalties[0] <= 0:
-            raise SercompError(f"The penalty must be above 0, not {penalties[0]}.")
-        corpus = as_groups(corpus, len(y))
-        members = [corpus == group for group in range(corpus.max() + 1)]
-        parts = [self._moments(X[rows], codes[rows]) for rows in members]
+        self.classes_, codes = class_codes(y)
+        penalties, moments = strongest_first(self.penalty), CorpusMoments(X, codes, corpus)
 
-        trials = []
-        if len(penalties) > 1 and len(parts) > 1:
-            trials = [(Moments.mixture(parts[:i] + parts[i + 1 :]), rows) for i, rows in enumerate(members)]
-        elif len(penalties) > 1:
-            rng = np.random.default_rng(self.random_state)
-            speaker = np.arange(len(y)) if speaker is None else np.asarray(speaker)
-            draws = [hold_out_speakers(codes, speaker, corpus, 0.25, rng) for _ in range(_SPEAKER_DRAWS)]
-            trials = [(self._moments(X[~held], codes[~held]), held) for held in draws if held.any()]
-        self.penalty_ = float(penalties[len(penalties) // 2])
-        if trials:
-            scores = np.mean([_uar_by_penalty(part, X[rows], codes[rows], penalties) for part, rows in trials], 0)
-            self.validation_uar_ = dict(zip(penalties.tolist(), scores.tolist(), strict=True))
-            # Of equal scores the strongest penalty wins.
-            self.penalty_ = float(penalties[::-1][scores[::-1].argmax()])
+        def score(train: np.ndarray, held: np.ndarray) -> np.ndarray:
+            return _uar_by_penalty(Moments.mixture(moments(train)), X[held], codes[held], penalties[::-1])[::-1]
 
-        weights, self.intercept_ = Moments.mixture(parts).solve(self.penalty_)
+        self.penalty_, self.validation_uar_ = tune(
+            penalties, score, codes, speaker, corpus, self.random_state, _SPEAKER_DRAWS
+        )
+        weights, self.intercept_ = Moments.mixture(moments(np.arange(len(y)))).solve(self.penalty_)
         self.coef_ = weights.T
         return self
-
-    def _moments(self, X: np.ndarray, codes: np.ndarray) -> Moments:
-        return Moments.of(X, codes, len(self.classes_), balanced_weights(codes))
 
     def class_scores(self, X: np.ndarray) -> np.ndarray:
         """A clips-by-classes array of scores, also for two classes."""
@@ -90,7 +83,26 @@ class LeastSquaresSVM(ClassifierMixin, BaseEstimator):
         return self.classes_[best]
 
 
-def _uar_by_penalty(moments: Moments, X: np.ndarray, codes: np.ndarray, penalties: np.ndarray) -> np.ndarray:
+def _uar_by_penalty(moments: Moments, X: np.ndarray, codes: np.ndarray, penalties: list[float]) -> np.ndarray:
     weights, intercepts = zip(*(moments.solve(penalty) for penalty in penalties), strict=True)
     scores = (X @ np.hstack(weights) + np.hstack(intercepts)).reshape(len(X), len(penalties), -1)
     return balanced_weights(codes) @ (scores.argmax(axis=2) == codes[:, None])
+
+
+def tune_projection(
+    candidates: Sequence[float],
+    project: Callable[[np.ndarray, np.ndarray], Iterable[tuple[np.ndarray, np.ndarray]]],
+    y: np.ndarray,
+    speaker: np.ndarray | None,
+    corpus: np.ndarray | None,
+    random_state: int | None,
+) -> tuple[float, dict[float, float]]:
+    """`tune` a projection. ``project(train, held)`` gives the new features of both sides, under each candidate."""
+    # The SVM keeps the middle penalty, so that only one thing is tuned.
+    svm, groups = LeastSquaresSVM(PENALTIES[len(PENALTIES) // 2]), as_groups(corpus, len(y))
+
+    def score(train: np.ndarray, held: np.ndarray) -> np.ndarray:
+        predicted = [svm.fit(known, y[train], groups[train]).predict(new) for known, new in project(train, held)]
+        return (np.array(predicted) == y[held]) @ balanced_weights(y[held])
+
+    return tune(candidates, score, y, speaker, corpus, random_state)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.linalg import get_lapack_funcs
+from scipy.linalg import block_diag, get_lapack_funcs
 from sklearn.base import clone
 
 from sercomp.errors import SercompError
@@ -56,13 +56,9 @@ class MaskScorer(ABC):
 
     def _credit_per_clip(self, fold: Fold, balanced: bool) -> np.ndarray:
         """What a right answer on each clip adds to each set's score, so that scoring is one product."""
-        credit, start = np.zeros((sum(map(len, fold.validation_sets)), len(fold.validation_sets))), 0
-        for column, rows in enumerate(fold.validation_sets):
-            credit[start : start + len(rows), column] = (
-                balanced_weights(self.codes[rows]) if balanced else 1 / len(rows)
-            )
-            start += len(rows)
-        return credit
+        sets = [self.codes[rows] for rows in fold.validation_sets]
+        credits = (balanced_weights(codes) if balanced else np.full(len(codes), 1 / len(codes)) for codes in sets)
+        return block_diag(*(credit[:, None] for credit in credits))
 
     def _training_moments(self, fold: Fold) -> tuple[Moments, np.ndarray]:
         codes = self.codes[fold.train]
@@ -111,7 +107,8 @@ class GramScorer(MaskScorer):
 class RefitScorer(MaskScorer):
     """The exact path: any scikit-learn classifier, fitted anew for every mask.
 
-    A classifier that takes ``sample_weight`` gets the balancing weights, scaled to a mean of 1.
+    A classifier that takes ``sample_weight`` gets the balancing weights, scaled to a mean of 1. One that tunes itself
+    gets the corpora and speakers.
     """
 
     def __init__(
@@ -123,9 +120,10 @@ class RefitScorer(MaskScorer):
         balanced: bool = True,
         *,
         classifier: Any,
+        speaker: np.ndarray | None = None,
     ) -> None:
         super().__init__(X, y, folds, corpus, balanced)
-        self.classifier = classifier
+        self.classifier, self.speaker = classifier, speaker
         self._splits = []
         for fold, rows in zip(folds, self._validation_rows, strict=True):
             moments, weights = self._training_moments(fold)
@@ -135,15 +133,10 @@ class RefitScorer(MaskScorer):
     def predict(self, fold: int, masks: np.ndarray) -> np.ndarray:
         training, weights, validation = self._splits[fold]
         rows = self.folds[fold].train
-        side = {"sample_weight": weights, "corpus": self.corpus[rows]}
-        return np.array(
-            [
-                fit_with(clone(self.classifier), training.compress(mask, 1), self.codes[rows], **side).predict(
-                    validation.compress(mask, 1)
-                )
-                for mask in masks
-            ]
-        )
+        codes, speaker = self.codes[rows], None if self.speaker is None else np.asarray(self.speaker)[rows]
+        side = {"sample_weight": weights, "corpus": self.corpus[rows], "speaker": speaker}
+        fits = (fit_with(clone(self.classifier), training.compress(mask, 1), codes, **side) for mask in masks)
+        return np.array([fit.predict(validation.compress(mask, 1)) for fit, mask in zip(fits, masks, strict=True)])
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from sercomp.errors import SercompError, unknown_name
 from sercomp.methods.linear.blas import one_thread
-from sercomp.methods.linear.svm import PENALTIES, LeastSquaresSVM
+from sercomp.methods.linear.svm import LeastSquaresSVM
 from sercomp.methods.selection.fitness import Fitness, GramScorer, MaskScorer, RefitScorer
 from sercomp.methods.selection.search import SEARCHES
 from sercomp.methods.splits import validation_folds
@@ -107,10 +107,10 @@ class GeneralizationSelector(MaskSelector):
             )
         scorer: MaskScorer
         if self.classifier is not None:
-            scorer = RefitScorer(X, y, folds, corpus, across_corpora, classifier=self.classifier)
+            scorer = RefitScorer(X, y, folds, corpus, across_corpora, classifier=self.classifier, speaker=speaker)
         else:
-            svm = LeastSquaresSVM(PENALTIES, self.random_state)
-            penalty = self.penalty or svm.fit(X, y, corpus, speaker).penalty_
+            svm = LeastSquaresSVM(random_state=self.random_state)
+            penalty = svm.fit(X, y, corpus, speaker).penalty_ if self.penalty is None else self.penalty
             scorer = GramScorer(X, y, folds, corpus, across_corpora, penalty)
         return Fitness(scorer, self.weights)
 

@@ -45,8 +45,8 @@ def validate_gate(targets: Sequence[PseudoTarget], batches: pd.DataFrame) -> tup
     uneven, single = np.hstack(
         [tests[source].evidence(targets[source].others.judge.scores(X)) for source, X, _ in stacked(targets, batches)]
     )
-    uneven_limit = float(np.quantile(uneven[batches["mix"] == FAIR], 1 - ERROR_RATE))
-    single_limit = min(float(np.quantile(single[batches["mix"] == ALONE], ERROR_RATE)), _LOOSEST_SINGLE_LIMIT)
+    uneven_limit = float(np.quantile(uneven[batches["prior"] == FAIR], 1 - ERROR_RATE))
+    single_limit = min(float(np.quantile(single[batches["prior"] == ALONE], ERROR_RATE)), _LOOSEST_SINGLE_LIMIT)
     return LabelShiftGate(_learn(seen), uneven_limit, single_limit), (uneven <= uneven_limit) & (single <= single_limit)
 
 

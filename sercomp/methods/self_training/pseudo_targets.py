@@ -8,10 +8,10 @@ from itertools import cycle, product
 import numpy as np
 import pandas as pd
 
-from sercomp.methods.linear.gram import Moments, balanced_weights
+from sercomp.methods.linear.gram import CorpusMoments
 from sercomp.methods.self_training.label_shift import FEWEST_CLIPS
 from sercomp.methods.self_training.solver import SourceSummary
-from sercomp.methods.splits import Fold, as_groups, validation_folds
+from sercomp.methods.splits import as_groups, source_splits
 
 #: A new corpus may be worse than any source, so each source plays three more. Muted, its classes lie half as far
 #: apart. Blurred, only one class and its nearest neighbour do. Neither has a shift to repair, so adapting has most to
@@ -61,40 +61,20 @@ class Sources:
     ) -> None:
         self.X, self.codes, self.corpus = X, as_groups(y, len(y)), as_groups(corpus, len(y))
         self.speaker, self.judge_penalty = speaker, judge_penalty
-        self._known: dict[bytes, Moments] = {}
+        self.moments = CorpusMoments(X, self.codes, corpus)
 
     def summary(self) -> SourceSummary:
-        return SourceSummary.of(self._moments(np.arange(len(self.X))), self.judge_penalty)
+        return SourceSummary.of(self.moments(np.arange(len(self.X))), self.judge_penalty)
 
     def pseudo_targets(self, rng: np.random.Generator) -> list[PseudoTarget]:
-        """Each corpus as the target of the others or, if it is alone, half of its speakers."""
+        """Each corpus as the target of the others or, if it is alone, half of its speakers. Both need every class."""
         targets = []
-        for fold in self._folds(rng):
-            (rows,), others = fold.validation_sets, self._moments(fold.train)
-            summary, mean = SourceSummary.of(others, self.judge_penalty), np.mean([part.mean for part in others], 0)
-            targets.append(PseudoTarget(self.X[rows], self.codes[rows], summary, mean))
+        for train, held in source_splits(self.codes, self.speaker, self.corpus, rng, _SPEAKER_DRAWS, share=0.5):
+            if set(self.codes[train]) == set(self.codes[held]) == set(self.codes):
+                others = self.moments(train)
+                summary, mean = SourceSummary.of(others, self.judge_penalty), np.mean([part.mean for part in others], 0)
+                targets.append(PseudoTarget(self.X[held], self.codes[held], summary, mean))
         return targets
-
-    def _folds(self, rng: np.random.Generator) -> Iterator[Fold]:
-        """Those with every class on both sides."""
-        clips = self.codes, self.speaker, self.corpus
-        if self.corpus.max() > 0:
-            folds = validation_folds("corpora", *clips, rng)
-        elif self.speaker is None or len(set(self.speaker)) > 1:
-            folds = [fold for _ in range(_SPEAKER_DRAWS) for fold in validation_folds("pooled", *clips, rng, 0.5)]
-        else:
-            folds = []
-        for fold in folds:
-            if all(len(set(self.codes[rows])) > self.codes.max() for rows in (fold.train, *fold.validation_sets)):
-                yield fold
-
-    def _moments(self, rows: np.ndarray) -> list[Moments]:
-        """The moments of each corpus among some rows. Those of a whole corpus are computed once."""
-        parts = [rows[self.corpus[rows] == group] for group in np.unique(self.corpus[rows])]
-        for own in (own for own in parts if own.tobytes() not in self._known):
-            codes = self.codes[own]
-            self._known[own.tobytes()] = Moments.of(self.X[own], codes, self.codes.max() + 1, balanced_weights(codes))
-        return [self._known[own.tobytes()] for own in parts]
 
 
 FAIR, ALONE = "fair", "one alone"
@@ -115,7 +95,7 @@ def simulated_batches(targets: Sequence[PseudoTarget], mixes: Sequence[str], rng
         shares = np.where(np.arange(n_classes) == special, share, (1 - share) / (n_classes - 1))
         if (rows := _draw(targets[source].pools, shares, size, rng)) is not None:
             batches.append((source, len(rows), mix, perturbation, special, rows))
-    table = pd.DataFrame(batches, columns=["source", "n_clips", "mix", "guise", "special", "rows"])
+    table = pd.DataFrame(batches, columns=["source", "n_clips", "prior", "perturbation", "special", "rows"])
     return table.sort_values(["source", "n_clips"], ignore_index=True)
 
 
@@ -123,7 +103,7 @@ def stacked(targets: Sequence[PseudoTarget], batches: pd.DataFrame) -> Iterator[
     """In the table's order: the source, features and labels of the batches of each source and size."""
     for _, alike in batches.groupby(["source", "n_clips"]):
         source = alike["source"].iloc[0]
-        X = np.array(list(map(targets[source].features, alike["rows"], alike["guise"], alike["special"])))
+        X = np.array(list(map(targets[source].features, alike["rows"], alike["perturbation"], alike["special"])))
         yield source, X, targets[source].codes[np.stack(alike["rows"].tolist())]
 
 

@@ -55,7 +55,7 @@ class BatchValidation:
         self.gate: LabelShiftGate | None
         self.gate, passed = (None, True) if assume_even else validate_gate(targets, batches)
         # No setting can rescue a single class that slips through the gate, so those have no say.
-        adapted = batches[passed & (batches["mix"] != ALONE)]
+        adapted = batches[passed & (batches["prior"] != ALONE)]
         self._adapted = adapted.index
         self._stacks = [BatchStack(targets[source].others, X, codes) for source, X, codes in stacked(targets, adapted)]
 
@@ -67,12 +67,12 @@ class BatchValidation:
 
 
 def fair_gain(outcomes: pd.DataFrame) -> float:
-    return float(outcomes.loc[outcomes["mix"] == FAIR, "gain"].mean())
+    return float(outcomes.loc[outcomes["prior"] == FAIR, "gain"].mean())
 
 
 def worst_loss(outcomes: pd.DataFrame) -> float:
     """The mean loss in the worst group. Groups are narrow, so that a gain in one hides no loss in another."""
-    worst = min(outcomes.groupby(["mix", "guise", key])["gain"].mean().min() for key in ("source", "special"))
+    worst = min(outcomes.groupby(["prior", "perturbation", key])["gain"].mean().min() for key in ("source", "special"))
     return float(max(-worst, 0))
 
 
@@ -83,7 +83,7 @@ def choose_plan(targets: Sequence[PseudoTarget], assume_even: bool, rng: np.rand
     """
     mixes = [FAIR] if assume_even else list(CLASS_PRIORS)
     batches = simulated_batches(targets, mixes, rng)
-    if set(batches["mix"]) != set(mixes):
+    if set(batches["prior"]) != set(mixes):
         return None
     rehearsal = BatchValidation(targets, batches, assume_even)
 

@@ -36,7 +36,7 @@ def test_turns_choose_what_refitting_chooses_and_scores_agree_to_1e_5(data):
             member.append(max((merit([*member, j], number % 4), j) for j in left)[1])
             left.remove(member[-1])
 
-    committee = pool.committee(X_new[:12], y_new[:12])
+    committee = pool.ensemble(X_new[:12], y_new[:12])
     assert committee.features.tolist() == members
     np.testing.assert_allclose(committee.scores(X_new[:12]), [scores(member) for member in members], atol=1e-5)
 
@@ -45,7 +45,7 @@ def test_the_filter_keeps_what_the_f_test_ranks_first(data):
     X, y, X_new, y_new = data
     pool = FeaturePool(X, y, size=(4, 2), n_filtered=9)
     assert set(pool.columns) == set(np.argsort(-f_classif(X, y)[0])[:9])
-    assert set(pool.committee(X_new, y_new).features.ravel()) < set(pool.columns)
+    assert set(pool.ensemble(X_new, y_new).features.ravel()) < set(pool.columns)
 
 
 def test_members_that_may_overlap_repeat_each_other_but_not_themselves(data):

@@ -41,7 +41,7 @@ def test_a_mock_target_has_no_part_in_its_own_sources(rng):
     assert not np.allclose(before[1].others.cross, after[1].others.cross)
 
 
-def test_each_guise_moves_the_classes_as_it_says(rng):
+def test_each_perturbation_moves_the_classes_as_it_says(rng):
     target = pseudo_target(rng)
     itself, muted, blurred, tilted = (
         np.array([target.features(rows, perturbation, 2).mean(axis=0) for rows in target.pools])
@@ -60,14 +60,14 @@ def test_batches_have_their_mix_and_repeat_no_clip(rng):
     labels = [codes for _, _, stack in stacked(targets, batches) for codes in stack]
     shares = pd.Series([np.mean(codes == code) for codes, code in zip(labels, batches["special"], strict=True)])
     expected = {"fair": 1 / 3, "one absent": 0, "one half": 0.5, "one 80%": 0.8, "one alone": 1}
-    assert shares.groupby(batches["mix"]).mean().to_dict() == pytest.approx(expected, abs=0.03)
+    assert shares.groupby(batches["prior"]).mean().to_dict() == pytest.approx(expected, abs=0.03)
     assert all(len(set(rows)) == len(rows) for rows in batches["rows"])
 
 
 def test_the_gate_passes_most_fair_samples_and_no_single_class(targets, rng):
     batches = simulated_batches(targets, list(CLASS_PRIORS), rng)
     gate, passed = validate_gate(targets, batches)
-    rates = batches.assign(passed=passed).query("guise == 'itself'").groupby("mix")["passed"].mean()
+    rates = batches.assign(passed=passed).query("perturbation == 'itself'").groupby("prior")["passed"].mean()
     assert rates["fair"] > 0.75
     assert rates["one 80%"] == rates["one alone"] == 0
     new = pseudo_target(rng)
@@ -77,7 +77,7 @@ def test_the_gate_passes_most_fair_samples_and_no_single_class(targets, rng):
 
 
 def test_a_gain_elsewhere_cannot_hide_a_loss():
-    columns = {"mix": ["fair"] * 2 + ["one absent"] * 4, "guise": "itself", "source": [0, 1] * 3}
+    columns = {"prior": ["fair"] * 2 + ["one absent"] * 4, "perturbation": "itself", "source": [0, 1] * 3}
     batches = pd.DataFrame(columns | {"special": [0, 0, 0, 0, 1, 1]})
     gains = [[0.1, 0.3, *uneven] for uneven in ([0.5] * 4, [0.5, 0.5, -0.1, -0.2], [0.5, -0.1, 0.5, -0.2])]
     assert [fair_gain(batches.assign(gain=own)) for own in gains] == pytest.approx([0.2] * 3)
