@@ -6,7 +6,6 @@ import platform
 import time
 from collections.abc import Iterator
 from datetime import UTC, datetime
-from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 
@@ -14,7 +13,6 @@ import pandas as pd
 
 from sercomp.book.sources import SHIPPED, book_root
 from sercomp.errors import SercompError
-from sercomp.evaluation.statistics import FEWEST_SEEDS
 from sercomp.features.provenance import recording_provenance
 from sercomp.folders import replacing
 
@@ -30,14 +28,16 @@ def record_study(study: str) -> Iterator[Path]:
     """Run a study, and write each of its tables as soon as it is finished."""
     if book_root() == SHIPPED:
         raise SercompError("A study replaces the book's tables, so run it inside a clone of the sercomp repository.")
-    module = import_module(f"sercomp.studies.{study.replace('-', '_')}")
+    from sercomp.studies.runner import find_study
+
+    declared = find_study(study)
     folder, started = book_root() / "book" / "results", time.monotonic()
     with recording_provenance() as provenance_log:
-        for name, table in module.run():
+        for name, table in declared.run():
             provenance = {
                 "command": f"sercomp study {study}",
-                "method": " ".join(str(module.__doc__).split()),
-                "seeds": list(range(getattr(module, "SEEDS", FEWEST_SEEDS))),
+                "method": " ".join(declared.description.split()),
+                "seeds": list(range(declared.seeds)),
                 "data": provenance_log.fingerprints(),
                 "date": f"{datetime.now(UTC):%Y-%m-%d}",
                 "seconds": round(time.monotonic() - started),

@@ -1,12 +1,33 @@
-"""The parts of the full study, one module each.
+"""The parts of the full study. Each is a `runner.Study`; chapters call the same functions for their live results."""
 
-A module's docstring gives its method, and its ``run()`` yields pairs of a table's name and the table.
-It runs five seeds, unless it sets ``SEEDS``.
-Chapters call the same functions with smaller settings for their live results.
-"""
-
-import pkgutil
-
-
-def study_names() -> list[str]:
-    return [module.name.replace("_", "-") for module in pkgutil.iter_modules(__path__) if module.name[0] != "_"]
+#: Declarations are named, not imported, so that listing the studies loads no library.
+STUDIES = {
+    "adapting": "recipes.adapting:ADAPTING",
+    "adapting-elsewhere": "recipes.adapting:ELSEWHERE",
+    "best-chance": "verdict.best_chance:BEST_CHANCE",
+    "bias": "bias:BIAS",
+    "calibration": "recipes.calibration:CALIBRATION",
+    "classifiers": "baselines.classifiers:CLASSIFIERS",
+    "cross-language": "verdict.selections:CROSS_LANGUAGE",
+    "dann": "baselines.dann:DANN",
+    "encoders": "method.encoders:ENCODERS",
+    "ensemble-selection": "baselines.ensemble:ON_WHISPER",
+    "ensemble-selection-compare": "baselines.ensemble:ON_COMPARE",
+    "every-method": "verdict.selections:EVERY_METHOD",
+    "fine-tuning": "method.fine_tuning:BRIEF",
+    "fine-tuning-default": "method.fine_tuning:DEFAULT",
+    "fine-tuning-longer": "method.fine_tuning:LONGER",
+    "fstsl": "baselines.fstsl:ON_WHISPER",
+    "fstsl-compare": "baselines.fstsl:ON_COMPARE",
+    "larger-encoder": "recipes.variants:LARGER_ENCODER",
+    "layers": "method.encoders:LAYERS",
+    "leave-one-out": "verdict.selections:LEAVE_ONE_OUT",
+    "noise": "verdict.noise:NOISE",
+    "nuisance": "verdict.nuisance:NUISANCE",
+    "recipes": "recipes.variants:RECIPES",
+    "reject-option": "verdict.reject_option:ON_WHISPER",
+    "reject-option-compare": "verdict.reject_option:ON_COMPARE",
+    "searches": "method.searches:SEARCHES",
+    "supervised-adaptation": "baselines.supervised:BUDGET_CURVES",
+    "supervised-adaptation-features": "baselines.supervised:WITH_SELECTION",
+}

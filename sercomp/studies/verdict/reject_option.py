@@ -1,9 +1,4 @@
-"""The reject option. Speakers are split into five folds, each with its own seed; a fold is tested by a network
-trained on two thirds of the other speakers and calibrated on the last third. Five classes are from CREMA-D: the hard
-label and the truth are the listeners' plurality, soft labels are their vote shares, and a third run uses the acted
-emotion. Eight classes are RAVDESS's acted emotions. The guarantee is tested on four acted emotions, on the benchmark
-clips of the other corpora. Intervals resample speakers.
-"""
+"""How much is gained by refusing to answer, and whether a guaranteed risk holds on a new corpus."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -19,7 +14,8 @@ from sercomp.evaluation.scenarios import ACTED
 from sercomp.evaluation.selective import SelectiveScores
 from sercomp.evaluation.statistics import FEWEST_SEEDS
 from sercomp.features.featureset import FeatureSet
-from sercomp.features.load import load_features
+from sercomp.studies.runner import CORPORA, Study
+from sercomp.studies.tables import Tables, stacked
 from sercomp.methods.contract import seeded
 from sercomp.methods.rejection import (
     CRITERIA,
@@ -27,7 +23,7 @@ from sercomp.methods.rejection import (
     confidence_of,
     coverage_curve,
     f1_threshold,
-    sgr_threshold,
+    sgr_threshold
 )
 from sercomp.methods.soft_network import SoftLabelNetwork
 
@@ -86,7 +82,7 @@ def _row(value: str, interval: tuple[float, float, float], **labels: Any) -> dic
     return labels | {"access": "none"} | dict(zip((value, "low", "high"), interval, strict=True))
 
 
-def coverage_curves(answers: pd.DataFrame) -> pd.DataFrame:
+def coverage_curves(answers: pd.DataFrame, coverages: Sequence[float] = COVERAGES) -> pd.DataFrame:
     """Risk, macro-F1 and its relative gain on new source speakers, by both criteria and by random rejection."""
     tested = answers[answers["role"] == HOME]
     tested = tested.assign(random=np.random.default_rng(0).random(len(tested)))
@@ -94,7 +90,7 @@ def coverage_curves(answers: pd.DataFrame) -> pd.DataFrame:
     measures = {"risk": scores.risk, "macro_f1": scores.macro_f1, "f1_gain": scores.f1_gain}
     rows = []
     for criterion in (*CRITERIA, "random"):
-        for coverage in COVERAGES:
+        for coverage in coverages:
             accepted = _most_confident(tested, criterion, coverage)
             rows += [
                 _row("value", measure(accepted), criterion=criterion, coverage=coverage, measure=name)
@@ -155,21 +151,47 @@ def simulate_guarantee(
     return table.groupby(["asked", "rule"], as_index=False).mean().assign(delta=delta, repeats=repeats)
 
 
-def _stacked(summarise: Any, runs: dict[str, pd.DataFrame], name: str = "task") -> pd.DataFrame:
-    return pd.concat({key: summarise(answers) for key, answers in runs.items()}, names=[name]).reset_index(name)
+def _on_whisper(study: Study) -> Tables:
+    cremad, ravdess = (study.load(name, emotions=None) for name in ("cremad", "ravdess"))
+    heard, acted = as_heard(cremad), without_duplicates(cremad.where(emotion=FIVE_EMOTIONS))
+    voted = {f"five classes, {kind}": answer_folds(heard, study.seeds, kind == "soft") for kind in ("hard", "soft")}
+    voted["five classes, acted"] = answer_folds(acted, study.seeds)
+    runs = voted | {"eight classes, acted": answer_folds(ravdess, study.seeds)}
+    yield "reject-curves", stacked({task: coverage_curves(answers) for task, answers in runs.items()}, "task")
+    yield "reject-thresholds", stacked({task: operating_points(answers) for task, answers in runs.items()}, "task")
+    yield "reject-agreement", stacked({task: listener_agreement(answers) for task, answers in voted.items()}, "task")
 
-
-def run() -> Iterator[tuple[str, pd.DataFrame]]:
-    cremad = load_features("cremad", emotions=None)
-    voted = {f"five classes, {kind}": answer_folds(as_heard(cremad), soft=kind == "soft") for kind in ("hard", "soft")}
-    voted["five classes, acted"] = answer_folds(without_duplicates(cremad.where(emotion=FIVE_EMOTIONS)))
-    runs = voted | {"eight classes, acted": answer_folds(load_features("ravdess", emotions=None))}
-    yield "reject-curves", _stacked(coverage_curves, runs)
-    yield "reject-thresholds", _stacked(operating_points, runs)
-    yield "reject-agreement", _stacked(listener_agreement, voted)
-
-    runs = {}
+    points = {}
     for names in (["cremad"], ["emodb", "nemo"]):
-        others = [load_features(name, benchmark_only=True) for name in (*ACTED, "urdu") if name not in names]
-        runs["+".join(names)] = answer_folds(without_duplicates(load_features(names)), elsewhere=others)
-    yield "reject-guarantee", _stacked(operating_points, runs, "sources")
+        others = [study.load(name, benchmark_only=True) for name in CORPORA if name not in names]
+        answers = answer_folds(without_duplicates(study.load(names)), study.seeds, elsewhere=others)
+        points["+".join(names)] = operating_points(answers)
+    yield "reject-guarantee", stacked(points, "sources")
+
+
+def _on_compare(study: Study) -> Tables:
+    tables = []
+    for name, encoder in (("Whisper", study.encoder), ("ComParE", "compare")):
+        heard = as_heard(study.load("cremad", encoder=encoder), FOUR_EMOTIONS)
+        answers = answer_folds(heard, study.seeds, soft=True)
+        tables.append(coverage_curves(answers, (1, 0.75, 0.5)).assign(features=name, clips=len(heard)))
+    yield "reject-compare", pd.concat(tables)
+
+
+ON_WHISPER = Study(
+    "reject-option",
+    """The reject option. Speakers are split into five folds, each with its own seed; a fold is tested by a network
+    trained on two thirds of the other speakers and calibrated on the last third. Five classes are from CREMA-D: the
+    hard label and the truth are the listeners' plurality, soft labels are their vote shares, and a third run uses the
+    acted emotion. Eight classes are RAVDESS's acted emotions. The guarantee is tested on four acted emotions, on the
+    benchmark clips of the other corpora. Intervals resample speakers.""",
+    _on_whisper,
+)
+ON_COMPARE = Study(
+    "reject-option-compare",
+    """The reject option on ComParE features, as in the poster, beside Whisper's on the same clips: CREMA-D's benchmark
+    clips, with the listeners' plurality among four emotions as the truth and their vote shares as soft labels. Five
+    folds of speakers, each with its own seed. Intervals resample speakers.""",
+    _on_compare,
+    benchmark="both",
+)

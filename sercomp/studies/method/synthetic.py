@@ -1,4 +1,4 @@
-"""Selection against all features on planted corpora, whose features are turned by degrees."""
+"""Selection against all features on synthetic corpora, whose features are turned by degrees."""
 
 from collections.abc import Sequence
 

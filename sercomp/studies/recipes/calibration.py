@@ -1,9 +1,4 @@
-"""Calibration of trained models, leaving one corpus out.
-
-Each model is `train` with the recommended method on all packed clips of the other acted corpora, so neither it nor
-its temperature saw the target. Expected calibration error (ECE) has ten equal bins and weights the emotions equally;
-its interval resamples speakers. The temperature of held-out speakers pools five draws of a quarter of the speakers.
-"""
+"""Whether a trained model's confidence can be believed on a new corpus."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -16,14 +11,14 @@ from sercomp.evaluation.results import MEAN
 from sercomp.evaluation.scenarios import transfers_of
 from sercomp.evaluation.statistics import FEWEST_SPEAKERS
 from sercomp.features.featureset import FeatureSet
-from sercomp.features.load import load_features
+from sercomp.studies.runner import Study
+from sercomp.studies.tables import Tables
 from sercomp.methods.linear.calibration import calibration_error, reliability
 from sercomp.methods.linear.gram import balanced_weights
 from sercomp.methods.registry import make_method
 from sercomp.model.model import Model
 from sercomp.model.training import UNSEEN_CORPORA, UNSEEN_SPEAKERS, Calibrator, train
 
-SEEDS = 1
 UNCALIBRATED = "uncalibrated"
 _RESAMPLES = 500
 
@@ -52,23 +47,30 @@ def _outcomes(answers: pd.DataFrame, target: FeatureSet) -> tuple[np.ndarray, np
     return answers["confidence"].to_numpy(), (answers["emotion"] == target.y).to_numpy()
 
 
-def _with_mean(table: pd.DataFrame, keys: list[str], scores: list[str]) -> pd.DataFrame:
-    return pd.concat([table, table.groupby(keys, sort=False, as_index=False)[scores].mean().assign(target=MEAN)])
-
-
-def run() -> Iterator[tuple[str, pd.DataFrame]]:
-    errors = []
-    for sources, (name,) in transfers_of("leave-one-out"):
-        training, target = without_duplicates(load_features(sources)), load_features(name)
-        require_separate(training, target)
-        model, trainer = train(training), Calibrator("recommended", make_method("recommended"))
-        at_home, _ = trainer.calibrate(model.head, training, UNSEEN_SPEAKERS)
+def _tables(study: Study) -> Tables:
+    rows = []
+    for training, target in study.transfers():
+        model, calibrator = train(training, encoder=study.encoder), Calibrator("recommended", make_method("recommended"))
+        at_home, _ = calibrator.calibrate(model.head, training, UNSEEN_SPEAKERS)
         for (calibration, access), answers in {
             (UNCALIBRATED, "none"): with_temperature(model, 1.0).answer(target),
             (UNSEEN_SPEAKERS, "none"): with_temperature(model, at_home.temperature).answer(target),
             (UNSEEN_CORPORA, "none"): model.answer(target),
             (f"{UNSEEN_CORPORA}, adapted", "unlabelled"): model.answer(target, adapt=True),
         }.items():
-            cell = {"target": name, "calibration": calibration, "access": access}
-            errors.append(cell | calibration_of(answers, target))
-    yield "calibration", _with_mean(pd.DataFrame(errors), ["calibration", "access"], ["ece", "confidence", "uar"])
+            run = {"target": target.corpora[0], "calibration": calibration, "access": access}
+            rows.append(run | calibration_of(answers, target))
+    table = pd.DataFrame(rows)
+    means = table.groupby(["calibration", "access"], sort=False, as_index=False)[["ece", "confidence", "uar"]].mean()
+    yield "calibration", pd.concat([table, means.assign(target=MEAN)])
+
+
+CALIBRATION = Study(
+    "calibration",
+    """Calibration of trained models, leaving one corpus out. Each model is `train` with the recommended method on all
+    packed clips of the other acted corpora, so neither it nor its temperature saw the target. Expected calibration
+    error (ECE) has ten equal bins and weights the emotions equally; its interval resamples speakers. The temperature
+    of held-out speakers pools five draws of a quarter of the speakers.""",
+    _tables,
+    seeds=1,
+)

@@ -1,0 +1,1 @@
+"""Studies of the baselines and of the companion papers' methods."""

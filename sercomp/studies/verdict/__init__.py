@@ -1,0 +1,1 @@
+"""Studies that judge the proposed method, and find where it fails."""
