@@ -34,9 +34,10 @@ import sercomp
 from sercomp.book.page import begin, lead, percent, points, row, say, show, show_table
 from sercomp.book.records import recorded
 from sercomp.evaluation.results import MEAN
+from sercomp.features.encoder import QUICK_ENCODER
 from sercomp.methods.linear.svm import LeastSquaresSVM
 from sercomp.report.figures import plot_curves, plot_intervals
-from sercomp.studies.classifiers import penalty_curves
+from sercomp.studies.baselines.classifiers import penalty_curves
 
 seeds = begin(profile, seeds)
 
@@ -68,10 +69,10 @@ seeds = begin(profile, seeds)
 # 3. Train on all the sources with that $\lambda$.
 # ```
 #
-# Step 1 rehearses the real task, meeting a new corpus, without touching the target.
+# Step 1 is *leave-one-corpus-out validation*. It imitates the real task, meeting a new corpus, without touching the target.
 
 # %%
-training = sercomp.load_features(sources)
+training = sercomp.load_features(sources, QUICK_ENCODER)
 svm = LeastSquaresSVM().fit(training.X, training.y, corpus=training.column("corpus"))
 svm.penalty_
 
@@ -143,7 +144,7 @@ say(f"""
 # source speakers to measure the *generalization gap*: how much UAR is lost between new speakers and a new corpus.
 
 # %%
-baseline = sercomp.evaluate(sources, targets, ["full"], seeds=seeds)
+baseline = sercomp.evaluate(sources, targets, ["full"], encoder=QUICK_ENCODER, seeds=seeds)
 show_table(baseline.summary(), f"Live. Trained on {', '.join(sources)}.")
 
 # %% [markdown]
@@ -153,7 +154,7 @@ show_table(baseline.summary(), f"Live. Trained on {', '.join(sources)}.")
 #
 # ## Limits
 #
-# With three or four sources, the choice of $\lambda$ rests on three or four rehearsals, and it can miss. The
+# With three or four sources, the choice of $\lambda$ rests on three or four validation folds, and it can miss. The
 # classifier is linear; nothing here says that a kernel or a network could not do better. And the weights treat all
 # corpora as equally informative, although two speakers surely teach less than ninety.
 #
@@ -171,7 +172,7 @@ show_table(baseline.summary(), f"Live. Trained on {', '.join(sources)}.")
 from sercomp.evaluation.metrics import uar
 
 pooled = LeastSquaresSVM(svm.penalty_).fit(training.X, training.y)
-tested = {name: sercomp.load_features(name) for name in targets}
+tested = {name: sercomp.load_features(name, QUICK_ENCODER) for name in targets}
 pd.DataFrame(
     {
         name: {

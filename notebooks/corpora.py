@@ -35,6 +35,7 @@ from sercomp.book.examples import draw_bars
 from sercomp.book.page import begin, percent, say, show, show_table
 from sercomp.book.records import recorded
 from sercomp.corpora.table import FOUR_EMOTIONS
+from sercomp.features.encoder import QUICK_ENCODER
 from sercomp.report.figures import plot_matrix
 from sercomp.report.theme import palette
 
@@ -49,7 +50,7 @@ _ = begin(profile)
 # one row a clip.
 
 # %%
-clips = sercomp.load_features(corpora).clips
+clips = sercomp.load_features(corpora, QUICK_ENCODER).clips
 clips.filter(["id", "corpus", "speaker", "gender", "sentence", "emotion"]).sample(5, random_state=0)
 
 # %% [markdown]
@@ -108,7 +109,7 @@ show_cards(
 # emotions.
 
 # %%
-cremad = sercomp.load_features("cremad").clips
+cremad = sercomp.load_features("cremad", QUICK_ENCODER).clips
 votes = cremad.filter(like="votes_").rename(columns=lambda name: name.removeprefix("votes_"))
 heard = votes.div(votes.sum(axis=1), axis=0).groupby(cremad["emotion"]).mean()
 
@@ -120,7 +121,7 @@ show(
     f"Live. CREMA-D's listeners often hear another emotion than the one that was acted, above all for {agreed.idxmin()} clips.",
     "Heat map of the share of listeners' votes for six emotions, for each of the four acted emotions.",
 )
-emodb = sercomp.load_features("emodb").clips
+emodb = sercomp.load_features("emodb", QUICK_ENCODER).clips
 say(f"""
     Averaged over the four emotions, a listener names the intended one {percent(agreed.mean())} of the time. Of the votes on
     clips acted as {agreed.idxmin()}, {percent(agreed.min())} say so, and {percent(heard.loc[agreed.idxmin(), "neutral"])} say

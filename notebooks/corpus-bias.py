@@ -37,6 +37,7 @@ from sklearn.preprocessing import scale
 import sercomp
 from sercomp.book.page import begin, percent, points, say, show, show_table
 from sercomp.book.records import recorded
+from sercomp.features.encoder import QUICK_ENCODER
 from sercomp.report.figures import plot_matrix
 from sercomp.report.theme import BLUE, INK, RED, palette
 from sercomp.studies.bias import centre_each_corpus, corpus_probe, transfer_matrix
@@ -88,7 +89,7 @@ show(
 # ```
 
 # %%
-features = sercomp.load_features(corpora)
+features = sercomp.load_features(corpora, QUICK_ENCODER)
 transfer = transfer_matrix(features)
 
 # %% tags=["remove-input"]

@@ -38,10 +38,11 @@ from sercomp.book.page import begin, lead, percent, row, say, show, show_table
 from sercomp.book.plots.training import plot_boundaries
 from sercomp.book.records import recorded
 from sercomp.evaluation.results import MEAN
+from sercomp.features.encoder import QUICK_ENCODER
 from sercomp.methods.contract import fit_with
 from sercomp.methods.invariant import learn_then_classify, plain_network
 from sercomp.report.figures import plot_curves, plot_ranking
-from sercomp.studies.dann import shifted_toy
+from sercomp.studies.baselines.dann import shifted_toy
 
 seeds = begin(profile, seeds)
 
@@ -94,7 +95,7 @@ show(
 #
 # The game is easy to get wrong. An adversary that becomes certain passes back almost no gradient, so we penalise its
 # weights. An extractor with momentum overshoots, swapping the corpora instead of merging them, so we train without it.
-# Both choices were made on planted data, where our first DANN did worse than none at all.
+# Both choices were made on synthetic data, where our first DANN did worse than none at all.
 #
 # The extractor can be the whole encoder, as in the [fine-tuning chapter](fine-tuning.ipynb). Here it is one layer of 128 units
 # on the frozen features, which trains in a second. Both forms share one training loop and the same losses.
@@ -110,7 +111,7 @@ show(
 #
 # which for our Gaussian kernels is zero only when the two distributions agree. But two clouds can agree while anger in
 # one lies on happiness in the other. **Local MMD** (`lmmd`) therefore matches them class by class, with the network's
-# own guesses standing in for the target's labels. **Multi-task heads** predict gender or speaker with no reversal, in
+# own predictions standing in, as pseudo-labels, for the target's labels. **Multi-task heads** predict gender or speaker with no reversal, in
 # the hope that a network which is asked about both will keep them apart from emotion. They need no target, and neither
 # does `dann-sources`, which only hides the source corpora from each other.
 #
@@ -121,7 +122,7 @@ show(
 # the adversary from the effect of the layer.
 
 # %%
-features = sercomp.load_features([*sources, target], benchmark_only=True)
+features = sercomp.load_features([*sources, target], QUICK_ENCODER, benchmark_only=True)
 methods = {"network": plain_network()} | {name: name for name in ("full", "dann", "lmmd", "corpus-zscore")}
 live = sercomp.evaluate(sources, target, methods, features=features, seeds=seeds, measure_gap=False, jobs=1)
 show_table(
@@ -225,12 +226,12 @@ show(
 # %% tags=["hide-cell", "solution"]
 kept = (features.column("corpus") != target) | (features.y == "neutral") | (np.arange(len(features)) % 10 == 0)
 recalls = {}
-for mix, chosen in {"even target": features, "mostly neutral target": features.take(kept)}.items():
+for prior, chosen in {"even target": features, "mostly neutral target": features.take(kept)}.items():
     run = sercomp.evaluate(
         sources, target, ["full", "corpus-zscore"], features=chosen, seeds=1, measure_gap=False, jobs=1
     )
     neutral = run.predictions.query("emotion == 'neutral'")
-    recalls[mix] = (neutral["predicted"] == "neutral").groupby([neutral["method"], neutral["access"]]).mean()
+    recalls[prior] = (neutral["predicted"] == "neutral").groupby([neutral["method"], neutral["access"]]).mean()
 pd.DataFrame(recalls).round(2)
 
 # %% [markdown]

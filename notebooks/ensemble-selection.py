@@ -18,7 +18,7 @@
 #
 # ```{admonition} You will learn
 # :class: tip
-# - to choose clips to label by a committee's disagreement;
+# - to choose clips to label by an ensemble's disagreement;
 # - to read a curve over the labelling budget;
 # - to compare two uses of the same labels.
 # ```
@@ -40,11 +40,11 @@ from sercomp.book.plots.toys import plot_labelling_choices
 from sercomp.book.records import recorded
 from sercomp.evaluation.results import MEAN
 from sercomp.evaluation.trial import labelling_halves
+from sercomp.features.encoder import QUICK_ENCODER
 from sercomp.methods.ensemble import EnsembleSelection
 from sercomp.methods.ensemble.voting import STRATEGIES
 from sercomp.report.figures import plot_matrix
-from sercomp.studies._ensemble import BASELINE, member_recalls
-from sercomp.studies.ensemble_selection import ABLATION_BUDGET
+from sercomp.studies.baselines.ensemble import ABLATION_BUDGET, BASELINE, member_recalls
 
 seeds = begin(profile, seeds)
 
@@ -109,7 +109,10 @@ show(
 # of its pool, here to 20 members with 20 features. We label clips from half of the target's speakers and test on the other half.
 
 # %%
-training, clips = sercomp.load_features(sources), sercomp.load_features(target, benchmark_only=True)
+training, clips = (
+    sercomp.load_features(sources, QUICK_ENCODER),
+    sercomp.load_features(target, QUICK_ENCODER, benchmark_only=True),
+)
 pool, tested = (clips.take(rows) for rows in labelling_halves(clips, seed=0, budget=100)[0])
 ensembles = {
     strategy: EnsembleSelection(strategy).fit(
@@ -179,15 +182,17 @@ say(f"""
 """)
 chosen = {strategy: pool.take(fitted.labelled_) for strategy, fitted in ensembles.items()}
 baseline = EnsembleSelection("source").fit(training.X, training.y, corpus=training.column("corpus"))
-mix = pd.DataFrame({name: part.clips["emotion"].value_counts() for name, part in chosen.items()}).T.sort_index(axis=1)
-mix["baseline right"] = [(baseline.predict(part.X) == part.y).sum() for part in chosen.values()]
+counts = pd.DataFrame({name: part.clips["emotion"].value_counts() for name, part in chosen.items()}).T.sort_index(
+    axis=1
+)
+counts["baseline right"] = [(baseline.predict(part.X) == part.y).sum() for part in chosen.values()]
 show_table(
-    mix.rename_axis(index="strategy", columns=None),
+    counts.rename_axis(index="strategy", columns=None),
     f"Live, on {target} (access: labelled). The emotions of the 100 clips that each strategy labels, and how many of them the baseline gets right.",
 )
 
 # %% [markdown]
-# The active strategies collect harder clips, in an uneven mix of emotions. Features that sort out those clips need not suit the ordinary ones.
+# The active strategies collect harder clips, with more of some emotions than of others. Features that sort out those clips need not suit the ordinary ones.
 #
 # ## Is this the best use of the labels?
 #

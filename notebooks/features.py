@@ -38,6 +38,7 @@ from sercomp.book.examples import example_voice
 from sercomp.book.page import begin, percent, points, row, say, show, show_table
 from sercomp.book.records import recorded
 from sercomp.evaluation.results import MEAN
+from sercomp.features.encoder import QUICK_ENCODER
 from sercomp.features.registry import open_encoder
 from sercomp.report.figures import plot_curves
 from sercomp.report.theme import BLUE, GREY
@@ -232,7 +233,7 @@ runs = {
         ["ravdess", "cremad", "tess"],
         "emodb",
         "full",
-        encoder=sercomp.EncoderChoice(layers=(layer,)),
+        encoder=sercomp.EncoderChoice(QUICK_ENCODER, layers=(layer,)),
         seeds=1,
         measure_gap=False,
     )

@@ -34,7 +34,7 @@ import numpy as np
 import pandas as pd
 
 from sercomp.audio.augment import add_noise, generated_noise, generated_room, reverberate, spec_augment
-from sercomp.book.demo import practice_clips, rehearse
+from sercomp.book.demo import practice_clips, tune_briefly
 from sercomp.book.page import begin, lead, percent, points, row, say, show, show_table, signed
 from sercomp.book.plots.training import plot_movement, plot_spectrograms, plot_stopping_losses
 from sercomp.book.records import recorded
@@ -43,9 +43,7 @@ from sercomp.features.encoder import EncoderChoice
 from sercomp.features.registry import open_encoder
 from sercomp.methods.neural.plan import TrainingPlan
 from sercomp.report.figures import plot_intervals
-from sercomp.studies.fine_tuning import CROP_SECONDS, PLAN
-from sercomp.studies.fine_tuning_longer import PLAN as LONGER_PLAN
-from sercomp.studies.fine_tuning_longer import SCORED_CLIPS
+from sercomp.studies.method.fine_tuning import BRIEF, CROP_SECONDS, LONGER, SCORED_CLIPS
 
 _ = begin(profile)
 
@@ -121,7 +119,9 @@ show(
 
 # %%
 encoder = open_encoder(EncoderChoice(encoder_name))
-moved = rehearse(encoder, clips, speech, TrainingPlan(steps=steps, batch_size=8, learning_rate=PLAN.learning_rate))
+moved = tune_briefly(
+    encoder, clips, speech, TrainingPlan(steps=steps, batch_size=8, learning_rate=BRIEF.plan.learning_rate)
+)
 
 # %% tags=["remove-input"]
 data = "synthetic buzzes labelled low or high by their pitch" if is_synthetic else "clips of EmoDB"
@@ -152,15 +152,15 @@ say(f"""
     and we trained on each three times: plainly (`fine-tuned`), with augmentation from recorded noises and rooms
     (`augmented`), and with augmentation and a [DANN adversary](dann.ipynb) that also hears the unlabelled targets
     (`augmented-dann`). To fit {n_encoders} encoders onto two processor cores, everything is small: Whisper-tiny cut to its
-    second layer, {PLAN.steps} steps of {PLAN.batch_size} crops of {CROP_SECONDS:g} s from the benchmark clips, and **one
-    fine-tuning seed**. The learning rate, {PLAN.learning_rate:g}, was fixed beforehand. The SVM is trained and tested on
+    second layer, {BRIEF.plan.steps} steps of {BRIEF.plan.batch_size} crops of {CROP_SECONDS:g} s from the benchmark clips, and **one
+    fine-tuning seed**. The learning rate, {BRIEF.plan.learning_rate:g}, was fixed beforehand. The SVM is trained and tested on
     the complete corpora.
 """)
 checks = history.dropna(subset="stopping_loss").reset_index(drop=True)
 kept = checks.loc[checks.groupby(["targets", "method"])["stopping_loss"].idxmin(), "step"]
 show(
     plot_stopping_losses(history),
-    f"Recorded. The loss on the stopping speakers; guessing gives {np.log(4):.2f}. In {(kept == PLAN.steps).sum()} of the "
+    f"Recorded. The loss on the stopping speakers; guessing gives {np.log(4):.2f}. In {(kept == BRIEF.plan.steps).sum()} of the "
     f"{n_encoders} runs it was lowest at the last step. Only augmented-dann has access to the targets (unlabelled).",
     "A panel for each set of sources, with the stopping loss of the three variants against the step.",
 )
@@ -221,7 +221,7 @@ say(f"Against all features, the paper's search is {by_scenario(selection_paired,
 longer, longer_paired = recorded("fine-tuning-longer"), recorded("fine-tuning-longer-paired").query("target == @MEAN")
 show(
     plot_intervals(longer[longer["method"].isin(["frozen", "fine-tuned", "augmented"])]),
-    f"Recorded. Whisper-base, after {LONGER_PLAN.steps} steps on the English corpora with one seed, scored on at most {SCORED_CLIPS} clips of each emotion; 95% intervals. What one target gains, another loses.",
+    f"Recorded. Whisper-base, after {LONGER.plan.steps} steps on the English corpora with one seed, scored on at most {SCORED_CLIPS} clips of each emotion; 95% intervals. What one target gains, another loses.",
     "UAR of the frozen, fine-tuned and augmented encoders on EmoDB, nEMO and URDU. The three means are level.",
 )
 at_home = longer[longer["target"] == MEAN].set_index("method")["intra_uar"]
@@ -239,7 +239,7 @@ say(f"""
 default = recorded("fine-tuning-default").query("target == @MEAN").set_index("method")
 default_paired = recorded("fine-tuning-default-paired").query("target == @MEAN")
 say(f"""
-    The second is `sercomp finetune` with every default: the book's own Whisper-small, on the complete English corpora. Early stopping kept step
+    The second is `sercomp finetune` with its default plan: the book's own Whisper-small, on the complete English corpora. Early stopping kept step
     {default["kept_step"].iloc[0]}. On reserved source speakers the UAR went from {percent(default.loc["frozen", "intra_uar"])} to {percent(default.loc["augmented", "intra_uar"])}, and
     on the targets it is {lead(row(default_paired, method="augmented", baseline="frozen"))}. There the search is
     {lead(row(default_paired, method="generalization-ga", baseline="augmented"))} against all features. A good frozen layer is hard to improve on in a few hundred steps.
@@ -253,7 +253,7 @@ say(f"""
 # runs show what a short schedule does to a small encoder, and cannot rule out that a long one does better. Nor are the
 # targets noisy by design, so these scores are no test of robustness to noise, the thing that augmentation most
 # directly trains. Last, the SVM picks its penalty by leaving out source corpora that a tuned encoder has already
-# heard, which makes that rehearsal easier than the real task.
+# heard, which makes that validation easier than the real task.
 #
 # ## Exercises
 #

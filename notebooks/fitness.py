@@ -39,10 +39,11 @@ import sercomp
 from sercomp import GeneralizationSelector
 from sercomp.book.explorer import explore
 from sercomp.book.page import begin, percent, say, show, show_table
+from sercomp.features.encoder import QUICK_ENCODER
 from sercomp.methods.synthetic import make_corpora
 from sercomp.report.figures import new_axes
 from sercomp.report.theme import BLUE, GREEN
-from sercomp.studies.searches import target_scorer
+from sercomp.studies.method.searches import target_scorer
 
 _ = begin(profile)
 n_masks = {"quick": 200, "full": 2000}[profile]
@@ -74,7 +75,7 @@ n_masks = {"quick": 200, "full": 2000}[profile]
 #
 # ## A test with known answers
 #
-# On real features nobody knows which are the good ones. So we first plant some. Our made-up corpora have three kinds of feature. An *invariant*
+# On real features nobody knows which are the good ones. So we first use data in which we do. Our synthetic corpora have three kinds of feature. An *invariant*
 # one depends on the emotion in the same way everywhere. A *specific* one depends on it more strongly, but differently in each corpus. The rest are
 # *noise*. We keep three corpora as sources and three as targets, and score three masks.
 
@@ -91,14 +92,14 @@ on_target = [
     sercomp.LeastSquaresSVM().fit(side[0][:, mask], *side[1:]).score(toy.X[~source][:, mask], toy.y[~source])
     for mask in masks.values()
 ]
-planted = pd.DataFrame(
+synthetic = pd.DataFrame(
     {f"{form} fitness": values for form, values in scores.items()} | {"uar": on_target},
     pd.Index(masks, name="features kept"),
 )
-show_table(planted, "Live, on planted data. Each mask's fitness in both forms, and its UAR on the unseen corpora.")
+show_table(synthetic, "Live, on synthetic data. Each mask's fitness in both forms, and its UAR on the unseen corpora.")
 say(f"""
-    On the unseen corpora the best mask is "{planted["uar"].idxmax()}". The corpora form prefers "{planted["corpora fitness"].idxmax()}", and the
-    speakers form prefers "{planted["speakers fitness"].idxmax()}".
+    On the unseen corpora the best mask is "{synthetic["uar"].idxmax()}". The corpora form prefers "{synthetic["corpora fitness"].idxmax()}", and the
+    speakers form prefers "{synthetic["speakers fitness"].idxmax()}".
 """)
 
 # %% [markdown]
@@ -127,7 +128,7 @@ say(f"""
 # masks as the usual one? We draw random masks of many sizes and ask both. Any scikit-learn classifier can be the judge.
 
 # %%
-small = sercomp.load_features(sources, benchmark_only=True)
+small = sercomp.load_features(sources, QUICK_ENCODER, benchmark_only=True)
 small_side = (small.X, small.y, small.column("corpus"), small.column("person"))
 rng = np.random.default_rng(0)
 varied = rng.random((24, small.X.shape[1])) < np.geomspace(0.02, 0.5, 24)[:, None]
@@ -143,7 +144,7 @@ print(f"Rank correlation {spearmanr(fast, exact).statistic:.2f}")
 # each mask's fitness with its UAR on the targets.
 
 # %%
-training, unseen = sercomp.load_features(sources), sercomp.load_features(targets)
+training, unseen = sercomp.load_features(sources, QUICK_ENCODER), sercomp.load_features(targets, QUICK_ENCODER)
 real_side = (training.X, training.y, training.column("corpus"), training.column("person"))
 n = training.X.shape[1]
 halves = np.array([rng.permutation(n) < n // 2 for _ in range(n_masks)])
@@ -245,7 +246,7 @@ pd.Series(
 
 # %% tags=["remove-input"]
 say(f"""
-    Score the subset on several source corpora, and reward a high and even result. From the Gram matrix that is cheap, and on planted data its strict
+    Score the subset on several source corpora, and reward a high and even result. From the Gram matrix that is cheap, and on synthetic data its strict
     form points at the invariant features. On real features it is {"a weak" if max(correlation.values()) > margin else "no measurable"} guide: among masks of one size, its rank correlation with the target's UAR was
     {correlation["speakers"]:.2f} in the speakers form and {correlation["corpora"]:.2f} in the corpora form.
 """)

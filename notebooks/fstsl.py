@@ -42,11 +42,13 @@ from sercomp.book.plots.subspace import plot_convergence, plot_kept, plot_panels
 from sercomp.book.plots.toys import plot_shifted_feature
 from sercomp.book.records import recorded
 from sercomp.evaluation.metrics import stability
-from sercomp.evaluation.results import MEAN
+from sercomp.evaluation.results import MEAN, Evaluation
+from sercomp.evaluation.trial import fit_method
+from sercomp.features.encoder import QUICK_ENCODER
 from sercomp.methods.fstsl import fstsl
 from sercomp.report.figures import plot_intervals
-from sercomp.studies._fstsl import feature_table, fit_and_test
-from sercomp.studies._runs import scores
+from sercomp.studies.baselines.fstsl import feature_table
+from sercomp.studies.tables import scores
 
 seeds = begin(profile, seeds)
 
@@ -109,9 +111,12 @@ show(
 # values of $\beta$ by letting each source play the target in turn. We quote $\beta$ as a share of the value that drops every feature.
 
 # %%
-transfer = sercomp.load_features(sources, benchmark_only=True), sercomp.load_features(target, benchmark_only=True)
-model, predictions = fit_and_test("fstsl", fstsl(), transfer)
-projection = model[0]
+transfer = (
+    sercomp.load_features(sources, QUICK_ENCODER, benchmark_only=True),
+    sercomp.load_features(target, QUICK_ENCODER, benchmark_only=True),
+)
+run = sercomp.evaluate(*transfer, ["full", "fstsl"], seeds=seeds, measure_gap=False, keep_models=True)
+projection = run.models[transfer[1].corpora[0], "fstsl", 0][0]
 
 # %% tags=["remove-input"]
 objective = projection.objective_
@@ -123,10 +128,10 @@ show(
 )
 
 # %% [markdown]
-# `evaluate` runs the same fit under the [rules of the experiment](protocol.ipynb), and brings a random subset of equal size as the control.
+# `evaluate` ran that fit under the [rules of the experiment](protocol.ipynb), and brought a random subset of equal size as the control.
 
 # %%
-live = sercomp.evaluate(*transfer, ["full", "fstsl"], seeds=seeds, measure_gap=False).summary()
+live = run.summary()
 show_table(live[["method", "access", "uar", "low", "high", "n_features"]], f"Live, on the benchmark clips of {target}.")
 
 # %% [markdown]
@@ -157,7 +162,7 @@ say(f"""
 #
 # The recorded study leaves one corpus out, on the benchmark clips. The rivals are scikit-learn's PCA and LDA, which
 # never hear the target, and skada's *subspace alignment*, which centres both sides and turns the sources' principal axes onto the target's.
-# Each chooses among seven settings in the same rehearsal, and ends in the same SVM. We add the simplest use of unlabelled
+# Each chooses among seven settings by the same leave-one-corpus-out validation, and ends in the same SVM. We add the simplest use of unlabelled
 # audio: z-scoring each corpus on its own clips.
 
 # %% tags=["remove-input"]
@@ -233,7 +238,7 @@ show(
 #
 # The paper used EmoDB, eNTERFACE and FAU Aibo. We pool several sources, have four emotions, and end in a least-squares SVM. We
 # could not see which rivals it beat, and ours may be weaker.
-# Matching means also assumes that the target has the same mix of emotions as the weighted sources, an even one.
+# Matching means also assumes that the target has the same class prior as the weighted sources, an even one.
 #
 # ## Exercises
 #
@@ -249,11 +254,11 @@ show(
 training, tested = transfer
 sad = tested.y == "sad"
 heard = tested.take(sad | (np.random.default_rng(0).random(len(sad)) < sad.sum() / 9 / (~sad).sum()))
-misled, _ = fit_and_test("fstsl", fstsl(sparsity=projection.sparsity_), (training, heard))
-skewed = predictions.assign(method="fstsl, heard mostly sad", predicted=misled.predict(tested.X))
-show_table(
-    scores(pd.concat([predictions, skewed])), "Live. The same test clips, after hearing an even and an uneven target."
-)
+misled = fit_method(fstsl(sparsity=projection.sparsity_), training, seed=0, X_target=heard.X)
+even = run.where(method="fstsl", seed=0).predictions
+skewed = even.assign(method="fstsl, heard mostly sad", predicted=misled.predict(tested.X))
+both = Evaluation.from_predictions(pd.concat([even, skewed]))
+show_table(scores(both), "Live. The same test clips, after hearing an even and an uneven target.")
 
 # %% [markdown]
 # **2.** Would z-scoring each corpus first, and then running FSTSL, combine their gains?

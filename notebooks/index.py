@@ -27,13 +27,13 @@ names = {
     "generalization-ga": "The proposed selection",
     "recommended": "All features, well tuned",
     "recommended-adapted": "That, self-trained on the new audio",
-    "self-training": "That, told that the mix is even",
+    "self-training": "That, told that classes are even",
 }
 untuned, proposed, plain, adapted, even = rows = [row(scores, method=method) for method in names]
 say(f"""
     A model that recognises emotion in one corpus often fails on the next. One proposed cure is a genetic search for features that are stable across corpora. We built it and tested it on
     six, and **it does not beat keeping every feature**: {percent(proposed["uar"])} against {percent(plain["uar"])}. What does work is letting the classifier teach itself on unlabelled audio
-    from the new corpus, which reaches {percent(adapted["uar"])}, or {percent(even["uar"])} when its emotions are known to be evenly mixed.
+    from the new corpus, which reaches {percent(adapted["uar"])}, or {percent(even["uar"])} when its emotions are known to be equally common.
 """)
 show(
     plot_bars(pd.DataFrame(rows).replace({"method": names})),

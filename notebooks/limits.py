@@ -33,6 +33,7 @@ import sercomp
 from sercomp.book.page import begin, percent, points, say, show, show_table
 from sercomp.book.records import recorded
 from sercomp.evaluation.statistics import uar_with_interval
+from sercomp.features.encoder import QUICK_ENCODER
 from sercomp.report.figures import new_axes
 
 _ = begin(profile)
@@ -48,8 +49,8 @@ _ = begin(profile)
 # CREMA-D lets us take the first of those steps, from what was meant to what was heard.
 
 # %%
-clips = sercomp.load_features("cremad")
-said = sercomp.evaluate(sources, clips, "recommended", seeds=1, measure_gap=False).predictions
+clips = sercomp.load_features("cremad", QUICK_ENCODER)
+said = sercomp.evaluate(sources, clips, "recommended", encoder=QUICK_ENCODER, seeds=1, measure_gap=False).predictions
 votes = clips.clips.filter(like="votes_").rename(columns=lambda name: name.removeprefix("votes_"))
 heard = votes.idxmax(axis=1)
 
@@ -136,7 +137,7 @@ say(f"""
 # :class: warning
 # 1. Name the decision that the answer feeds, and who bears the cost of a wrong one.
 # 2. Check that it is lawful, and that the speakers know and agree.
-# 3. [Measure on your own labelled speech](own-corpus.ipynb), at its real mix of emotions.
+# 3. [Measure on your own labelled speech](own-corpus.ipynb), with each emotion as common as it really is.
 # 4. Look at the worst-served speakers and groups, not only at the mean.
 # 5. Let the model [abstain](reject-option.ipynb), and let a person overrule it.
 # ```

@@ -36,8 +36,8 @@ from sercomp.book.plots.training import plot_spectrograms
 from sercomp.book.records import recorded
 from sercomp.evaluation.results import MEAN
 from sercomp.report.figures import plot_intervals
-from sercomp.studies._degraded import AUGMENTED_CLIPS
-from sercomp.studies.noise import TESTED_CLIPS
+from sercomp.studies.verdict.degraded import AUGMENTED_CLIPS
+from sercomp.studies.verdict.noise import TESTED_CLIPS
 
 _ = begin(profile)
 
@@ -122,12 +122,12 @@ say(f"""
 # %% tags=["remove-input"]
 show(
     plot_intervals(paired[paired["method"].isin([AUGMENTED, ADAPTED])], "difference", x="condition"),
-    "Recorded, with paired 95% intervals. Augmenting helps with the kinds of damage that it rehearsed. Adapting helps with every kind, also the one that augmenting did not rehearse.",
+    "Recorded, with paired 95% intervals. Augmenting helps with the kinds of damage that it trained on. Adapting helps with every kind, also the one that augmenting left out.",
     "The lead of the augmented and the adapted recipe over the plain one, in each condition.",
 )
 say(f"""
     Augmenting is {gain("0 dB", AUGMENTED)} at 0 dB and {gain("room", AUGMENTED)} in the room, although it never met those sounds. On the telephone, a kind of damage that it
-    did not rehearse, it is {gain("telephone", AUGMENTED)}, and on clean speech {gain("clean", AUGMENTED)}.
+    did not train on, it is {gain("telephone", AUGMENTED)}, and on clean speech {gain("clean", AUGMENTED)}.
 
     Adapting is {gain("telephone", ADAPTED)} on the telephone, {gain("room", ADAPTED)} in the room, and {gain("0 dB", ADAPTED)} at 0 dB.
 """)

@@ -35,9 +35,10 @@ from matplotlib.figure import Figure
 import sercomp
 from sercomp.book.page import begin, percent, points, row, say, show, show_table
 from sercomp.book.records import recorded
+from sercomp.features.encoder import QUICK_ENCODER
 from sercomp.report.figures import new_axes, plot_intervals
 from sercomp.report.theme import BLUE, GREY, INK
-from sercomp.studies.nuisance import group_scores, probes
+from sercomp.studies.verdict.nuisance import group_scores, probes
 
 _ = begin(profile)
 PROPOSED = "generalization-ga"
@@ -107,7 +108,7 @@ say(f"""
 # We can see that noise without the formula, by dealing the same answers out to the speakers at random.
 
 # %%
-answers = sercomp.evaluate(sources, target, "full", seeds=1, measure_gap=False).predictions
+answers = sercomp.evaluate(sources, target, "full", encoder=QUICK_ENCODER, seeds=1, measure_gap=False).predictions
 rng = np.random.default_rng(0)
 dealt = answers.assign(speaker=answers.groupby("emotion")["speaker"].transform(rng.permutation))
 real, by_chance = (group_scores(table, "speaker")["uar"] for table in (answers, dealt))
@@ -194,7 +195,7 @@ say(f"""
 # ```
 
 # %% tags=["hide-cell", "solution"]
-clips = sercomp.load_features(sources, benchmark_only=True)
+clips = sercomp.load_features(sources, QUICK_ENCODER, benchmark_only=True)
 masks = {size: rng.permutation(clips.X.shape[1]) < size for size in (8, 32, 128)}
 probes(clips, masks).pivot(index="method", columns="factor", values="uar").rename_axis("features").round(2)
 

@@ -44,9 +44,10 @@ from sercomp.book.page import begin, lead, percent, points, row, say, show, show
 from sercomp.book.plots.calibration import plot_reliability, plot_temperatures
 from sercomp.book.records import recorded
 from sercomp.evaluation.results import MEAN
+from sercomp.features.encoder import QUICK_ENCODER
 from sercomp.methods.splits import hold_out_speakers
 from sercomp.report.figures import plot_intervals
-from sercomp.studies.calibration import calibration_of, reliability_of, with_temperature
+from sercomp.studies.recipes.calibration import calibration_of, reliability_of, with_temperature
 
 seeds = begin(profile, seeds)
 # The table below shows why adapting was declined, so the log need not.
@@ -76,10 +77,10 @@ sercomp.audit(own_corpus)
 # `evaluate` takes any scikit-learn estimator beside the named methods. Here is linear discriminant analysis (LDA).
 
 # %%
-mine = sercomp.load_features(own_corpus)
+mine = sercomp.load_features(own_corpus, QUICK_ENCODER)
 my_method = make_pipeline(StandardScaler(), LinearDiscriminantAnalysis(solver="lsqr", shrinkage=0.5))
 methods = {"full": "full", "my-lda": my_method}
-comparison = sercomp.evaluate(sources, mine, methods, seeds=seeds, measure_gap=False)
+comparison = sercomp.evaluate(sources, mine, methods, encoder=QUICK_ENCODER, seeds=seeds, measure_gap=False)
 
 # %% tags=["remove-input"]
 summary = comparison.summary()
@@ -102,7 +103,7 @@ say(f"""
 # next step is `sercomp.predict("calls/", model)`, or on the [command line](../book/reference/models.md):
 #
 # ```bash
-# sercomp train --sources emodb,ravdess,tess,nemo --out my-model
+# sercomp train --sources emodb,ravdess,tess,nemo --encoder openai/whisper-small --out my-model
 # sercomp predict --model my-model calls/ --out emotions.csv
 # ```
 #
@@ -110,7 +111,7 @@ say(f"""
 # whole pack. That one has seen CREMA-D, so we train our own, and ask it about features that we already have.
 
 # %%
-model = sercomp.train(sources)
+model = sercomp.train(sources, encoder=QUICK_ENCODER)
 answers = model.answer(mine)
 answers.drop(columns="note").assign(labelled=mine.y).head(4).round(2)
 
@@ -206,7 +207,7 @@ say(f"""
 # ## Let it listen first
 #
 # With `adapt=True`, or `--adapt`, the model first trains itself on your clips, without their labels, by the recipe of [What works](what-works.ipynb). That
-# works best on an even mix of emotions, so it [checks the mix](safe-adaptation.ipynb), and declines when it looks uneven. Everyday speech is mostly neutral, and the check
+# works best when the emotions are equally common, so it [tests for label shift](safe-adaptation.ipynb), and declines when it finds some. Everyday speech is mostly neutral, and the test
 # can be fooled, so adapting is off unless you ask.
 
 # %%
@@ -235,7 +236,7 @@ show_table(
 #
 # Our stand-in is acted, balanced and clean, and your corpus may be none of these. The probabilities assume that the four
 # emotions are equally common and that there is no fifth. The guarantee treats clips as independent draws, although
-# clips of one speaker resemble each other, and it lapses when the microphone or the mix of emotions changes.
+# clips of one speaker resemble each other, and it lapses when the microphone or the class prior changes.
 #
 # ## Exercises
 #

@@ -38,6 +38,7 @@ from sercomp.book.page import begin, percent, points, say, show, show_table
 from sercomp.book.records import recorded
 from sercomp.evaluation.metrics import uar
 from sercomp.evaluation.statistics import uar_with_interval
+from sercomp.features.encoder import QUICK_ENCODER
 from sercomp.report.figures import plot_intervals
 from sercomp.report.theme import BLUE, GREEN, ORANGE, RED
 
@@ -54,7 +55,7 @@ seeds = begin(profile, seeds)
 # $$
 
 # %%
-data = sercomp.load_features(corpus)
+data = sercomp.load_features(corpus, QUICK_ENCODER)
 svm = sercomp.LeastSquaresSVM(penalty=0.1)
 by_clip = cross_val_predict(svm, data.X, data.y, cv=KFold(4, shuffle=True, random_state=0))
 print(f"UAR {percent(uar(data.y, by_clip))}")
@@ -171,7 +172,9 @@ show(
 # One call runs an experiment under these rules. The random control comes along without being asked for.
 
 # %%
-evaluation = sercomp.evaluate(sources, corpus, ["full", "generalization-ga"], seeds=seeds, measure_gap=False)
+evaluation = sercomp.evaluate(
+    sources, corpus, ["full", "generalization-ga"], encoder=QUICK_ENCODER, seeds=seeds, measure_gap=False
+)
 show_table(
     evaluation.compare("full"), "Live. Paired differences in UAR points. With under five seeds there is no verdict."
 )
@@ -183,9 +186,9 @@ show_table(
 # %%
 from dataclasses import replace
 
-disguised = replace(data, clips=data.clips.assign(corpus="my-new-corpus", person="someone"))
+renamed = replace(data, clips=data.clips.assign(corpus="my-new-corpus", person="someone"))
 try:
-    sercomp.evaluate(corpus, disguised, ["full"])
+    sercomp.evaluate(corpus, renamed, ["full"], encoder=QUICK_ENCODER)
 except sercomp.SercompError as refusal:
     print(refusal)
 

@@ -40,9 +40,10 @@ from sercomp.book.page import begin, percent, row, say, show, show_table
 from sercomp.book.plots.rejection import plot_coverage_panels, plot_guarantee, plot_rejected_regions
 from sercomp.book.records import recorded
 from sercomp.corpora.table import FOUR_EMOTIONS
+from sercomp.features.encoder import QUICK_ENCODER
 from sercomp.methods.rejection import CRITERIA, RejectOption, risk_bound, sgr_threshold
 from sercomp.report.figures import new_axes
-from sercomp.studies.reject_option import (
+from sercomp.studies.verdict.reject_option import (
     CALIBRATION,
     HOME,
     answer_folds,
@@ -127,7 +128,7 @@ show_table(
 # outright. Training, calibration and test speakers are all different people.
 
 # %%
-heard = as_heard(sercomp.load_features("cremad", emotions=None))
+heard = as_heard(sercomp.load_features("cremad", QUICK_ENCODER, emotions=None))
 answers = answer_folds(heard, folds=min(seeds, 5), soft=True)
 
 calibration = answers.query("role == @CALIBRATION and seed == 0")
@@ -268,7 +269,7 @@ say(f"""
 #
 # The poster uses natural speech from MSP-Podcast, with votes for all eight classes. Our speech is acted, our eight classes
 # are other ones, and its training schedule is not given, so ours is a guess. Even within a corpus the bound is not
-# exact: clips of one speaker are not independent, and few calibration speakers can mislead. Kappa depends on the mix of
+# exact: clips of one speaker are not independent, and few calibration speakers can mislead. Kappa depends on the shares of
 # classes, which rejection changes. A reject option may also silence some speakers far more than others; check that before you
 # use one. Last, the poster used ComParE features, and we used Whisper's. One recorded run compares them.
 

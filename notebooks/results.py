@@ -36,8 +36,10 @@ from sercomp.book.examples import draw_roles
 from sercomp.book.page import begin, lead, percent, points, row, say, show, show_table
 from sercomp.book.records import recorded
 from sercomp.evaluation.results import MEAN
-from sercomp.evaluation.scenarios import SCENARIOS
+from sercomp.evaluation.scenarios import ACTED
+from sercomp.features.encoder import QUICK_ENCODER
 from sercomp.report.figures import plot_intervals, plot_matrix
+from sercomp.studies.runner import RECORDED_SCENARIOS
 
 seeds = begin(profile, seeds)
 
@@ -68,7 +70,7 @@ seeds = begin(profile, seeds)
 
 # %% tags=["remove-input"]
 show(
-    draw_roles(SCENARIOS),
+    draw_roles(RECORDED_SCENARIOS),
     "Each row is one training run. URDU, the only spontaneous speech, is never a source.",
     "A grid of scenarios by corpora, with each cell marked as a source, a target or unused.",
 )
@@ -79,7 +81,7 @@ show(
 # The paper's own example trains on English and tests on German. We add Polish.
 
 # %%
-evaluation = sercomp.evaluate(sources, targets, methods, seeds=seeds)
+evaluation = sercomp.evaluate(sources, targets, methods, encoder=QUICK_ENCODER, seeds=seeds)
 show_table(
     evaluation.summary(),
     f"Live. Trained on {', '.join(sources)}. A method named random-subset is a selection's control.",
@@ -133,7 +135,7 @@ say(f"""
 by_scenario = pd.DataFrame(
     {
         name: recorded(f"{name}-paired").query("method == 'generalization-ga' and baseline == 'full'").iloc[-1]
-        for name in SCENARIOS
+        for name in RECORDED_SCENARIOS
     }
 ).T.rename_axis("scenario")
 show_table(
@@ -158,7 +160,7 @@ say(f"""
 # %% [markdown]
 # ## Why so little?
 #
-# Selection assumes that the bias sits in some features and the emotion in others. That was true of our planted data, and there [it worked](search.ipynb). But nothing in an encoder's training
+# Selection assumes that the bias sits in some features and the emotion in others. That was true of our synthetic data, and there [it worked](search.ipynb). But nothing in an encoder's training
 # asks it to keep the two in separate coordinates. If the corpus shifts the features along a *direction* that touches all of them a little, no mask can remove it. The first exercise tests
 # this. Meanwhile a mask has one bit of freedom for each feature, and only a few corpora to judge by, so the search finds it easier to fit the validation speakers than to find what transfers.
 #
@@ -183,7 +185,7 @@ from sklearn.feature_selection import f_classif
 
 from sercomp.studies.bias import corpus_probe
 
-everything = sercomp.load_features(benchmark_only=True)
+everything = sercomp.load_features(ACTED, QUICK_ENCODER, benchmark_only=True)
 calmest = f_classif(everything.X, everything.column("corpus"))[0].argsort()[: everything.X.shape[1] // 2]
 for name, features in {
     "all": everything,

@@ -17,8 +17,8 @@
 #
 # ```{admonition} You will learn
 # :class: tip
-# - why an uneven mix of emotions defeats adaptation, and how to detect one without labels;
-# - to rehearse on the sources, with troubles that they do not have;
+# - why label shift, a change in how common each emotion is, defeats adaptation, and how to detect it without labels;
+# - to validate on the sources, with perturbations that add troubles they do not have;
 # - to put a price on safety.
 # ```
 
@@ -38,13 +38,14 @@ from sercomp.book.plots.self_training import plot_gain_and_risk
 from sercomp.book.records import recorded
 from sercomp.evaluation.metrics import uar
 from sercomp.evaluation.results import MEAN
+from sercomp.features.encoder import QUICK_ENCODER
 from sercomp.methods.linear.blas import one_thread
 from sercomp.methods.self_training.pseudo_targets import CLASS_PRIORS, Sources, simulated_batches
 from sercomp.methods.self_training.search import SEARCHED, BatchValidation, fair_gain, worst_loss
 from sercomp.methods.self_training.solver import Settings
 from sercomp.report.figures import plot_intervals
-from sercomp.studies.adapting import SINGLE_EMOTION, draw_batch
 from sercomp.studies.recipes import ADAPTED, EVEN
+from sercomp.studies.recipes.adapting import SINGLE_EMOTION, draw_batch
 
 _ = begin(profile)
 
@@ -54,14 +55,14 @@ _ = begin(profile)
 # Z-scoring and boosting both assume that the emotions are about equally common. Give them a day of angry telephone calls, and they will find joy in it.
 
 # %%
-training = sercomp.load_features(sources)
+training = sercomp.load_features(sources, QUICK_ENCODER)
 groups = training.column("corpus"), training.column("person")
 labelled = training.X, training.y, *groups
 bold = sercomp.SelfTrainedSVM(assume_even=True).fit(*labelled)
 careful = sercomp.SelfTrainedSVM().fit(*labelled)
 models = {"not adapted": bold.unadapted_, EVEN: bold, ADAPTED: careful}
 
-angry = sercomp.load_features("emodb").where(emotion="angry").X
+angry = sercomp.load_features("emodb", QUICK_ENCODER).where(emotion="angry").X
 bold.adapt(angry)
 careful.adapt(angry)
 for name, model in models.items():
@@ -69,7 +70,7 @@ for name, model in models.items():
     print(f"{name}: {n_right} of {len(angry)} called angry")
 
 # %% [markdown]
-# Lopsided answers from the plain classifier are no warning, because a shift causes those too. But a shift moves all four clusters of scores together, while an uneven mix
+# Lopsided answers from the plain classifier are no warning, because a shift causes those too. But a shift moves all four clusters of scores together, while an uneven class prior
 # empties some. So the *gate* fits the plain scores as Gaussians with an unknown shift, three times: with equal shares, with free ones, and as a single cluster. If free shares
 # fit much better, or one cluster nearly as well, it declines and says why.
 #
@@ -81,19 +82,19 @@ for name, model in models.items():
 # \alpha = \text{anchor} \cdot \min\left(1,\ \frac{s}{(k - 1)\, \lVert m \rVert}\right).
 # $$
 #
-# ## The rehearsal
+# ## Validating on perturbed sources
 #
-# How strong an anchor, and how strict a gate? Each source can play the target, as it does for the penalty. But the next corpus may be harder than any that we have: of six corpora,
-# one is always the hardest, and its five sources cannot show it. So each source also plays in three *guises*. Muted, its emotions lie half as far apart. Blurred, only one
+# How strong an anchor, and how strict a gate? Leave-one-corpus-out validation makes each source a *pseudo-target*, as it does for the penalty. But the next corpus may be harder than any that we have: of six corpora,
+# one is always the hardest, and its five sources cannot show it. So each pseudo-target also gets three *perturbations*. Muted, its emotions lie half as far apart. Blurred, only one
 # pair does. Both lose their shift, so that adapting has nothing to repair and everything to lose. Tilted, all its clips move towards one emotion.
 #
 # ```{admonition} Algorithm: choosing a plan
 # :class: note
-# 1. Leave out each source in turn, and draw 720 batches in all, of 50 to 200 clips, in every guise. A fifth are fair samples. In the others, one emotion is absent, or has half,
+# 1. Leave out each source in turn, and simulate 720 batches in all, of 50 to 200 clips, unperturbed and under every perturbation. A fifth are fair samples. In the others, one emotion is absent, or has half,
 #    80% or all of the batch.
 # 2. Set the gate so that one fair sample in ten looks too uneven, and at most one single emotion in ten looks like several.
 # 3. Adapt to the batches that pass, and score each against the plain recipe. A declined batch gains 0.
-# 4. Group the batches by mix, guise and source, and again by mix, guise and emotion. The *risk* is the mean loss in the worst group.
+# 4. Group the batches by class prior, perturbation and source, and again with the emotion in place of the source. The *risk* is the mean loss in the worst group.
 # 5. Search the settings for the most gain on fair samples, less the risk: balance and anchor together, then the others one at a time.
 # ```
 #
@@ -104,10 +105,10 @@ rng, penalty = np.random.default_rng(0), careful.unadapted_.penalty_
 with one_thread():
     left_out = Sources(*labelled, penalty).pseudo_targets(rng)
     drawn = simulated_batches(left_out, list(CLASS_PRIORS), rng)
-    rehearsal = BatchValidation(left_out, drawn)
+    validation = BatchValidation(left_out, drawn)
     grid = pd.DataFrame(ParameterGrid(SEARCHED[0]))
     tried = [Settings(**pair) for pair in grid.to_dict("records")]
-    outcomes = [rehearsal.outcomes(settings) for settings in tried]
+    outcomes = [validation.outcomes(settings) for settings in tried]
 grid["gain"] = [fair_gain(outcome) for outcome in outcomes]
 grid["risk"] = [worst_loss(outcome) for outcome in outcomes]
 
@@ -166,28 +167,28 @@ say(f"""
 # %% tags=["remove-input"]
 lone = elsewhere.query("target == @MEAN and batch == '200 clips' and setting.str.endswith('alone')")
 say(f"""
-    These are means over batches, and no guarantee: among the mixed batches of the six targets, one lost {points(mixed.query("method == @ADAPTED")["worst"].min())}. The gate also declines
+    These are means over batches, and no guarantee: among the six targets' batches with several emotions, one lost {points(mixed.query("method == @ADAPTED")["worst"].min())}. The gate also declines
     {percent(row(batches, target=MEAN, method=ADAPTED, batch="60 clips")["declined"])} of fair samples of 60 clips. With one source, halves of its speakers stand in for corpora, and they differ
     much less than corpora do. It then declines {percent(lone["declined"].mean())} of fair samples of 200, so give it several sources.
 
-    The six settings come from the sources, but the procedure is ours, and we knew these six corpora when we wrote it. We added the blurred guise and the fading anchor because CREMA-D is
-    hard, we studied rehearsals among the five packed corpora, and we scored four versions of the procedure on the targets. The last added a fixed limit, which often overrides the rehearsed one: the odds against a single emotion must be 100 to 1. We kept it for its safety; two earlier ones had a higher mean. So read the first count above as optimistic,
+    The six settings come from the sources, but the procedure is ours, and we knew these six corpora when we wrote it. We added the blurring and the fading anchor because CREMA-D is
+    hard, we studied this validation among the five packed corpora, and we scored four versions of the procedure on the targets. The last added a fixed limit, which often overrides the validated one: the odds against a single emotion must be 100 to 1. We kept it for its safety; two earlier ones had a higher mean. So read the first count above as optimistic,
     and the repeat as the fairer test. The repeat led to one rule: sources with under four speakers, such as TESS alone, always decline, because their gate let single emotions through.
 """)
 
 # %% [markdown]
 # ## Exercises
 #
-# **1.** The guises are invented troubles. How much of the risk would the rehearsal see without them? Hold the balance at 0.75, and compare the anchors.
+# **1.** The perturbations are invented troubles. How much of the risk would validation see without them? Hold the balance at 0.75, and compare the anchors.
 #
 # ```{admonition} Solution
 # :class: dropdown
-# The undisguised sources can show only part of the risk. A plan that is safe for them alone suits only corpora that are no harder than they are.
+# The unperturbed sources can show only part of the risk. A plan that is safe for them alone suits only corpora that are no harder than they are.
 # ```
 
 # %% tags=["hide-cell", "solution"]
-grid["undisguised"] = [worst_loss(outcome.query("guise == 'itself'")) for outcome in outcomes]
-(100 * grid.query("balance == 0.75").set_index("anchor")[["risk", "undisguised"]]).round(1)
+grid["unperturbed"] = [worst_loss(outcome.query("perturbation == 'itself'")) for outcome in outcomes]
+(100 * grid.query("balance == 0.75").set_index("anchor")[["risk", "unperturbed"]]).round(1)
 
 # %% [markdown]
 # **2.** Make one emotion rarer and rarer in the target. When does the gate close, and what does each recipe score by then?
@@ -199,7 +200,7 @@ grid["undisguised"] = [worst_loss(outcome.query("guise == 'itself'")) for outcom
 # ```
 
 # %% tags=["hide-cell", "solution"]
-clips, table = sercomp.load_features(target, benchmark_only=True), {}
+clips, table = sercomp.load_features(target, QUICK_ENCODER, benchmark_only=True), {}
 for n_angry in (60, 30, 10, 0):
     batch = draw_batch(clips, (n_angry, 60, 60, 60), np.random.default_rng(0))
     bold.adapt(batch.X)

@@ -39,8 +39,9 @@ from sercomp.book.examples import draw_masks
 from sercomp.book.page import begin, percent, points, say, show, show_table
 from sercomp.book.plots.search_curves import plot_search_curves
 from sercomp.book.records import recorded
+from sercomp.features.encoder import QUICK_ENCODER
 from sercomp.methods.synthetic import make_corpora
-from sercomp.studies.searches import selector_of, trace_searches
+from sercomp.studies.method.searches import selector_of, trace_searches
 
 seeds = begin(profile, seeds)
 
@@ -88,7 +89,7 @@ show(
 #
 # ## First, where we know the answer
 #
-# We return to the planted corpora, with five as sources and three as targets. The selector is an ordinary scikit-learn transformer that also takes each
+# We return to the synthetic corpora, with five as sources and three as targets. The selector is an ordinary scikit-learn transformer that also takes each
 # clip's corpus and speaker.
 
 # %%
@@ -103,17 +104,19 @@ found = {
 
 # %% tags=["remove-input"]
 rows = {}
-for name, mask in ({"all features": toy.kind != ""} | found | {"the planted answer": toy.kind == "invariant"}).items():
+for name, mask in (
+    {"all features": toy.kind != ""} | found | {"the invariant features": toy.kind == "invariant"}
+).items():
     svm = sercomp.LeastSquaresSVM().fit(side[0][:, mask], *side[1:])
     kept = {
         f"{kind} kept": f"{mask[toy.kind == kind].sum()} of {(toy.kind == kind).sum()}" for kind in np.unique(toy.kind)
     }
     rows[name] = kept | {"uar": svm.score(toy.X[~source][:, mask], toy.y[~source])}
-planted = pd.DataFrame.from_dict(rows, orient="index").rename_axis("mask")
-show_table(planted, "Live, on planted data, one seed. What each search keeps, and its UAR on the unseen corpora.")
+synthetic = pd.DataFrame.from_dict(rows, orient="index").rename_axis("mask")
+show_table(synthetic, "Live, on synthetic data, one seed. What each search keeps, and its UAR on the unseen corpora.")
 say(f"""
-    With all features the unseen corpora score {percent(planted.loc["all features", "uar"])}. The GA reaches
-    {percent(planted.loc["ga, corpora form", "uar"])} in the corpora form and {percent(planted.loc["ga, speakers form", "uar"])} in the speakers form. So the
+    With all features the unseen corpora score {percent(synthetic.loc["all features", "uar"])}. The GA reaches
+    {percent(synthetic.loc["ga, corpora form", "uar"])} in the corpora form and {percent(synthetic.loc["ga, speakers form", "uar"])} in the speakers form. So the
     method can work, when corpus bias lives in separate features and the fitness is able to see it.
 """)
 
@@ -125,7 +128,9 @@ say(f"""
 
 # %%
 selectors = {name: selector_of(name, generations=generations) for name in ("generalization-ga", "generalization-pso")}
-live, _ = trace_searches(selectors, sercomp.load_features(sources), sercomp.load_features(targets), range(seeds))
+live, _ = trace_searches(
+    selectors, sercomp.load_features(sources, QUICK_ENCODER), sercomp.load_features(targets, QUICK_ENCODER), seeds
+)
 
 # %% tags=["remove-input"]
 show(
@@ -138,15 +143,15 @@ show(
 # One short run proves little. Perhaps the search only needs more time. The recorded run gives it six times as long, with five seeds.
 
 # %% tags=["remove-input"]
-courses = recorded("searches").query("method != 'standard-ga'")
+curves = recorded("searches").query("method != 'standard-ga'")
 show(
-    plot_search_curves(courses),
+    plot_search_curves(curves),
     "Recorded, access none, from the English corpora to EmoDB and nEMO. Thin lines are seeds and thick lines their mean.",
     "Fitness and target UAR over ten thousand fitness values. Fitness rises steadily while target UAR gains little and ends below the all-features line.",
 )
-course = courses.groupby(["method", "evaluations"])[["fitness", "target_uar", "all_features_uar"]].mean()
-start, end = course.loc["generalization-ga"].iloc[[0, -1]].itertuples()
-swarm = course.loc["generalization-pso"].iloc[-1]
+curve = curves.groupby(["method", "evaluations"])[["fitness", "target_uar", "all_features_uar"]].mean()
+start, end = curve.loc["generalization-ga"].iloc[[0, -1]].itertuples()
+swarm = curve.loc["generalization-pso"].iloc[-1]
 say(f"""
     The GA raises its fitness from {start.fitness:.3f} to {end.fitness:.3f}, a gain of {points(end.fitness - start.fitness)}, and the swarm reaches
     {swarm["fitness"]:.3f}. Over the same run the GA's UAR on the targets goes from {percent(start.target_uar)} to {percent(end.target_uar)}, and the swarm ends at
@@ -180,7 +185,7 @@ show_table(agreement, "Recorded. Stability of the final masks over five seeds, e
 #
 # ## Exercises
 #
-# **1.** Is the GA any better than luck at raising the fitness? On the planted data, spend the same number of fitness values on random masks.
+# **1.** Is the GA any better than luck at raising the fitness? On the synthetic data, spend the same number of fitness values on random masks.
 #
 # ```{admonition} Solution
 # :class: dropdown
@@ -189,13 +194,13 @@ show_table(agreement, "Recorded. Stability of the final masks over five seeds, e
 
 # %% tags=["hide-cell", "solution"]
 selector = GeneralizationSelector(validation="corpora").fit(*side)
-guesses = rng.random((selector.population * len(selector.history_), toy.X.shape[1])) < 0.5
+random_masks = rng.random((selector.population * len(selector.history_), toy.X.shape[1])) < 0.5
 print(
-    f"GA {selector.history_[-1].fitness:.3f}, best of {len(guesses)} random masks {selector.fitness(*side)(guesses).max():.3f}"
+    f"GA {selector.history_[-1].fitness:.3f}, best of {len(random_masks)} random masks {selector.fitness(*side)(random_masks).max():.3f}"
 )
 
 # %% [markdown]
-# **2.** Raise the price of a feature, $w_3$, on the planted data. Which kind of feature goes first?
+# **2.** Raise the price of a feature, $w_3$, on the synthetic data. Which kind of feature goes first?
 #
 # ```{admonition} Solution
 # :class: dropdown
@@ -211,7 +216,7 @@ pd.DataFrame(priced).groupby(toy.kind).sum().rename_axis(columns="w3")
 
 # %% tags=["remove-input"]
 say(f"""
-    Both searches find fitter masks, and on planted data the fitter masks transfer. On real features, {points(end.fitness - start.fitness)} of fitness
+    Both searches find fitter masks, and on synthetic data the fitter masks transfer. On real features, {points(end.fitness - start.fitness)} of fitness
     left the GA's mask {points(end.target_uar - end.all_features_uar)} {"above" if end.target_uar > end.all_features_uar else "below"} all features on the targets.
     Runs with different seeds have a stability of at most {agreement["stability"].max():.2f}, so they are not converging on one set of invariant features.
 """)

@@ -35,9 +35,10 @@ import sercomp
 from sercomp.book.page import begin, lead, percent, points, row, say, show, show_table
 from sercomp.book.records import recorded
 from sercomp.evaluation.results import MEAN
+from sercomp.features.encoder import QUICK_ENCODER
 from sercomp.report.figures import plot_curves, plot_intervals
 from sercomp.report.theme import INK, ORANGE
-from sercomp.studies.searches import selector_of, target_scorer
+from sercomp.studies.method.searches import selector_of, target_scorer
 
 seeds = begin(profile, seeds)
 
@@ -69,7 +70,7 @@ seeds = begin(profile, seeds)
 # %%
 from sercomp.evaluation.trial import intra_test_rows
 
-data = sercomp.load_features(sources, benchmark_only=True)
+data = sercomp.load_features(sources, QUICK_ENCODER, benchmark_only=True)
 rng = np.random.default_rng(0)
 nonsense, aside = rng.permutation(data.y), intra_test_rows(data, seed=0)
 searched = data.take(~aside)
@@ -113,7 +114,7 @@ say(f"""
 # overlap a great deal, so this is a real question. Here is what random subsets of each size achieve, at the penalty tuned for all features.
 
 # %%
-training, unseen = sercomp.load_features(sources), sercomp.load_features(targets)
+training, unseen = sercomp.load_features(sources, QUICK_ENCODER), sercomp.load_features(targets, QUICK_ENCODER)
 on_targets, n = target_scorer(training, unseen), training.X.shape[1]
 sizes = [max(n // 2**halvings, 1) for halvings in range(7)]
 draws = {size: on_targets(np.array([rng.permutation(n) < size for _ in range(30)])) for size in sizes}
@@ -148,7 +149,9 @@ show(
 # ## The result
 
 # %%
-evaluation = sercomp.evaluate(sources, targets, ["full", "standard-ga"], seeds=seeds, measure_gap=False)
+evaluation = sercomp.evaluate(
+    sources, targets, ["full", "standard-ga"], encoder=QUICK_ENCODER, seeds=seeds, measure_gap=False
+)
 show_table(evaluation.summary().drop(columns=["intra_uar", "gap"]), f"Live. Trained on {', '.join(sources)}.")
 
 # %% [markdown]
@@ -203,7 +206,9 @@ from sklearn.feature_selection import SelectPercentile
 from sklearn.pipeline import make_pipeline
 
 filtered = make_pipeline(SelectPercentile(percentile=50), sercomp.LeastSquaresSVM())
-rivals = sercomp.evaluate(sources, targets, {"full": "full", "filter": filtered}, seeds=seeds, measure_gap=False)
+rivals = sercomp.evaluate(
+    sources, targets, {"full": "full", "filter": filtered}, encoder=QUICK_ENCODER, seeds=seeds, measure_gap=False
+)
 show_table(rivals.compare("full"), "Live. Paired differences from all features, in UAR points.")
 
 # %% [markdown]

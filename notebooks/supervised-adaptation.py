@@ -38,11 +38,20 @@ from sercomp.book.page import begin, lead, percent, row, say, show, show_table
 from sercomp.book.plots.adaptation import plot_budget_panels, plot_corrections
 from sercomp.book.records import recorded
 from sercomp.evaluation.results import MEAN
+from sercomp.features.encoder import QUICK_ENCODER
 from sercomp.methods.hinge import HingeSVM
 from sercomp.methods.supervised import AdaptiveSVM, IncrementalSVM
 from sercomp.report.figures import plot_intervals
-from sercomp.studies._runs import scores
-from sercomp.studies.supervised_adaptation import POSTER_BUDGET, TASKS, UNADAPTED, WITHIN, Adaptation, budget_curves
+from sercomp.studies.baselines.supervised import (
+    POSTER_BUDGET,
+    TASKS,
+    UNADAPTED,
+    WITHIN,
+    Adaptation,
+    budget_curves,
+    pooled,
+)
+from sercomp.studies.tables import scores
 
 seeds = begin(profile, seeds)
 
@@ -118,7 +127,7 @@ show(
 # trained on every clip of the labelling half.
 
 # %%
-features = sercomp.load_features([*sources, target], benchmark_only=True)
+features = sercomp.load_features([*sources, target], QUICK_ENCODER, benchmark_only=True)
 run = Adaptation(features.where(corpus=sources), features.where(corpus=target), range(seeds))
 live = budget_curves(run, budgets=[POSTER_BUDGET])
 
@@ -292,7 +301,7 @@ say(f"On ComParE with CFS, the adaptive SVM against no adaptation: {by_task(comp
 
 # %% tags=["hide-cell", "solution"]
 schemes = {f"weight {weight:g}": AdaptiveSVM(weight=weight) for weight in (0.001, 0.01, 0.1, 1, 10)}
-show_table(scores(pd.concat([run.unadapted(), run.adapted(40, schemes)])), "Live. The adaptive SVM with 40 labels.")
+show_table(scores(pooled(run.unadapted(), run.adapted(40, schemes))), "Live. The adaptive SVM with 40 labels.")
 
 # %% [markdown]
 # **2.** A colleague loads the source model into Pegasos and runs it on the new clips from $t = 1$. What is left of the source?

@@ -37,7 +37,7 @@ from sercomp.book.plots.search_curves import plot_search_curves
 from sercomp.book.records import recorded
 from sercomp.evaluation.results import MEAN
 from sercomp.report.figures import plot_curves, plot_ranking
-from sercomp.studies._planted import synthetic_contest
+from sercomp.studies.method.synthetic import synthetic_contest
 
 seeds = begin(profile, seeds)
 PROPOSED = "generalization-ga"
@@ -84,9 +84,9 @@ say(f"""
 # ```
 
 # %% tags=["remove-input"]
-chances = recorded("best-chance").query("target == @MEAN")
+ablations = recorded("best-chance").query("target == @MEAN")
 over_full, over_random = (
-    chances[chances["baseline"] == name].set_index("method") for name in ("full", "random-subset")
+    ablations[ablations["baseline"] == name].set_index("method") for name in ("full", "random-subset")
 )
 best, weights = over_full["difference"].idxmax(), recorded("best-chance-weights")
 show(
@@ -109,21 +109,21 @@ say(f"""
 # The long searches show what more effort buys. On the left is what the search sees, and on the right what we care about. The horizontal axis is logarithmic.
 
 # %% tags=["remove-input"]
-courses = recorded("best-chance-courses")
-course = (
-    courses.groupby(["method", "evaluations"])[["fitness", "target_uar", "all_features_uar"]]
+curves = recorded("best-chance-courses")
+curve = (
+    curves.groupby(["method", "evaluations"])[["fitness", "target_uar", "all_features_uar"]]
     .mean()
     .loc["100,000 values"]
 )
 show(
-    plot_search_curves(courses),
+    plot_search_curves(curves),
     "Recorded, access none. Fitness goes on rising long after the targets have stopped gaining. Thin lines are seeds.",
     "Fitness and target UAR over a hundred thousand fitness values, for both validation forms, with a level line for all features.",
 )
-first, last = course.iloc[0], course.iloc[-1]
+first, last = curve.iloc[0], curve.iloc[-1]
 say(f"""
     In the speakers form, fitness rises by {points(last["fitness"] - first["fitness"])}. The targets go from {percent(first["target_uar"])} to
-    {percent(last["target_uar"])}, and are at their best, {percent(course["target_uar"].max())}, after {course["target_uar"].idxmax():,} values. All features give
+    {percent(last["target_uar"])}, and are at their best, {percent(curve["target_uar"].max())}, after {curve["target_uar"].idxmax():,} values. All features give
     {percent(last["all_features_uar"])}. Beyond that point this search learns its validation speakers and nothing else. And we could not have known where to stop,
     because the left panel shows no sign of it. The strict form, which validates on whole corpora, holds up better.
 """)
@@ -131,7 +131,7 @@ say(f"""
 # %% [markdown]
 # ## Why it loses, and when it wins
 #
-# A mask can only delete coordinates. It wins when the bias has coordinates of its own, as in our [planted corpora](fitness.ipynb). Now let us *turn* those
+# A mask can only delete coordinates. It wins when the bias has coordinates of its own, as in our [synthetic corpora](fitness.ipynb). Now let us *turn* those
 # features by a rotation $R$, so that each new feature in $xR$ is a blend of invariant, specific and noisy ones. Nothing is lost: the linear classifier $w$
 # becomes $R^\top w$ and gives the same scores, though our SVM, which rescales each feature, shifts a little. But no mask can undo the blend.
 
@@ -144,9 +144,9 @@ axes.set(xlabel="How far the features are turned (0: not at all, 1: at random)")
 gain = contest.pivot(index="turn", columns="method", values="uar").eval("`generalization-ga-strict` - full")
 show(
     axes,
-    f"Live, on planted data. The search's lead over all features goes from {100 * gain.iloc[0]:+.0f} points to {100 * gain.iloc[-1]:+.0f} as the features are "
+    f"Live, on synthetic data. The search's lead over all features goes from {100 * gain.iloc[0]:+.0f} points to {100 * gain.iloc[-1]:+.0f} as the features are "
     "turned. Bands span the seeds.",
-    "UAR on unseen planted corpora against the rotation. The search starts well above all features and falls towards them.",
+    "UAR on unseen synthetic corpora against the rotation. The search starts well above all features and falls towards them.",
 )
 
 # %% [markdown]
@@ -217,7 +217,7 @@ show_table(
 # ```
 
 # %% tags=["hide-cell", "solution"]
-show_table(synthetic_contest([0], seeds=3, method=PROPOSED)[["method", "uar"]], "Live, on planted data, three seeds.")
+show_table(synthetic_contest([0], seeds=3, method=PROPOSED)[["method", "uar"]], "Live, on synthetic data, three seeds.")
 
 # %% [markdown]
 # **2.** Suppose that you stopped each long search at the point where its targets scored best. How much would that flatter the method?
@@ -228,7 +228,7 @@ show_table(synthetic_contest([0], seeds=3, method=PROPOSED)[["method", "uar"]], 
 # ```
 
 # %% tags=["hide-cell", "solution"]
-runs = courses.groupby(["method", "seed"])["target_uar"]
+runs = curves.groupby(["method", "seed"])["target_uar"]
 print(points((runs.max() - runs.last()).mean()))
 
 # %% [markdown]
@@ -249,7 +249,7 @@ rivals = {
 say(f"""
     The paper asks three questions.
 
-    1. **Can such a framework be built so that it selects invariant features?** It can be built, and on planted data its strict form finds most of them. On speech, over six
+    1. **Can such a framework be built so that it selects invariant features?** It can be built, and on synthetic data its strict form finds most of them. On speech, over six
        targets, it is {lead(against("leave-one-out", "random-subset"))} against a random subset of its size, and {lead(against("leave-one-out", "standard-ga"))}
        against standard selection.
     2. **What does it do to cross-corpus performance, and does it narrow the gap?** Against all features it is {lead(against("leave-one-out", "full"))}. The gap changes by

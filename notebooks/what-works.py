@@ -36,9 +36,11 @@ from sercomp.book.plots.self_training import plot_score_maps
 from sercomp.book.records import recorded
 from sercomp.evaluation.metrics import uar
 from sercomp.evaluation.results import MEAN
+from sercomp.features.encoder import QUICK_ENCODER
 from sercomp.report.figures import plot_curves, plot_intervals, plot_ranking
-from sercomp.studies.adapting import draw_batch
-from sercomp.studies.recipes import ADAPTED, EVEN, PLAIN, emobox_folds
+from sercomp.studies.recipes import ADAPTED, EVEN, PLAIN
+from sercomp.studies.recipes.adapting import draw_batch
+from sercomp.studies.recipes.variants import emobox_folds
 
 _ = begin(profile)
 
@@ -109,22 +111,22 @@ say(f"""
 # %% [markdown]
 # ## With unlabelled audio: let it teach itself
 #
-# A new corpus is [shifted](corpus-bias.ipynb), but its emotions still form clusters. Z-scoring removes most of the shift. After that the classifier's guesses are right often
-# enough to serve as labels, and from them it learns what the sources could not teach: which directions separate the emotions *here*, and which only separate these speakers.
+# A new corpus is [shifted](corpus-bias.ipynb), but its emotions still form clusters. Z-scoring removes most of the shift. After that the classifier's predictions are right often
+# enough to serve as *pseudo-labels*, and from them it learns what the sources could not teach: which directions separate the emotions *here*, and which only separate these speakers.
 #
 # ```{admonition} Algorithm: recommended-adapted
 # :class: note
-# 1. Decline if the target has under 50 clips, or if its emotions look unevenly mixed.
+# 1. Decline if the target has under 50 clips, or if its class prior looks uneven.
 # 2. Z-score each corpus on its own clips. Train the least-squares SVM on the sources, and score the target.
-# 3. Mix in a share of the plain recipe's scores, as an *anchor*. Make soft labels, and boost the classes that are rarely guessed.
-# 4. Train again, on the sources and the target's guessed labels together. Let the intercepts follow the guessed shares.
+# 3. Mix in a share of the plain recipe's scores, as an *anchor*. Make soft labels, and boost the classes that are rarely predicted.
+# 4. Train again, on the sources and the target's pseudo-labels together. Let the intercepts follow the pseudo-labels' shares.
 # 5. Score each target clip *as if it had been left out* of step 4, and go back to step 3 for another round.
 # ```
 #
 # How hard to anchor and boost, the other settings, and when to decline are all [chosen inside the sources](safe-adaptation.ipynb), with an eye to the worst case. If you *know* that your
-# emotions are about equally common, `self-training` skips the check of the mix and chooses for gain alone.
+# emotions are about equally common, `self-training` skips the test for label shift and chooses for gain alone.
 #
-# Step 5 keeps a wrong guess from confirming itself, and for least squares it is free. If clip $i$ has the
+# Step 5 keeps a wrong pseudo-label from confirming itself, and for least squares it is free. If clip $i$ has the
 # label $y_i$, the fitted score $s_i$ and the *leverage* $h_i = \omega_i\, x_i^\top G^{-1} x_i$, then its score without itself is
 #
 # $$
@@ -132,7 +134,10 @@ say(f"""
 # $$
 
 # %%
-training, clips = sercomp.load_features(sources), sercomp.load_features(target, benchmark_only=True)
+training, clips = (
+    sercomp.load_features(sources, QUICK_ENCODER),
+    sercomp.load_features(target, QUICK_ENCODER, benchmark_only=True),
+)
 model = sercomp.SelfTrainedSVM().fit(
     training.X, training.y, training.column("corpus"), training.column("person"), X_target=clips.X
 )
@@ -156,18 +161,18 @@ others = both[~both["target"].isin([MEAN, "tess", "urdu"])].groupby("method")["u
 show(
     plot_intervals(both),
     f"Recorded, on the benchmark clips, with 95% intervals. Adapting takes the mean from {percent(mean_of(PLAIN))} to {percent(mean_of(ADAPTED))}, which removes "
-    f"{100 * (mean_of(ADAPTED) - mean_of(PLAIN)) / (1 - mean_of(PLAIN)):.0f}% of the errors. Assuming an even mix takes it to {percent(mean_of(EVEN))}.",
+    f"{100 * (mean_of(ADAPTED) - mean_of(PLAIN)) / (1 - mean_of(PLAIN)):.0f}% of the errors. Assuming an even class prior takes it to {percent(mean_of(EVEN))}.",
     "UAR of the plain recipe, of z-scoring, of the adapted recipe and of self-training on each target and on average.",
 )
 say(f"""
     Against the plain recipe it is {change(ADAPTED)}. Now take it apart. Z-scoring alone is {change("z-scoring only", ADAPTED)}: it earns most of the gain, but it cannot decline. A single round is
-    {change("one round", ADAPTED)}, and dropping the boost {change("guesses not balanced", ADAPTED)}. Leaving each clip's own guess in is {change("own guess not left out", ADAPTED)}, so step 5 hardly matters
+    {change("one round", ADAPTED)}, and dropping the boost {change("guesses not balanced", ADAPTED)}. Leaving each clip's own pseudo-label in is {change("own guess not left out", ADAPTED)}, so step 5 hardly matters
     under these cautious settings. Two parts *cost* points on these even corpora: it would reach {percent(mean_of("no anchor"))} with no anchor, and {percent(mean_of("shares held even"))} with fixed intercepts.
     [The next chapter](safe-adaptation.ipynb) shows what they buy. Caution also lets a rival pass it: on the complete corpora [LMMD](dann.ipynb), which never declines, reaches {percent(complete["lmmd"])}
     against {percent(complete[ADAPTED])}.
 
     Two of these gains are too good to expect elsewhere. TESS is two voices that hardly vary within an emotion. And in URDU [the speaker gives the label away](corpora.ipynb), so
-    clustering voices helps there. On the other four corpora the mean goes from {percent(others[PLAIN])} to {percent(others[ADAPTED])}, or to {percent(others[EVEN])} assuming an even mix.
+    clustering voices helps there. On the other four corpora the mean goes from {percent(others[PLAIN])} to {percent(others[ADAPTED])}, or to {percent(others[EVEN])} assuming an even class prior.
 """)
 
 # %% [markdown]
@@ -204,11 +209,11 @@ show_table(
 # the first recipe much, since we kept the one that we started with, and each encoder's middle layer. The steps of the second were picked among those variants, so expect somewhat less elsewhere.
 #
 # We had aimed for a mean of 75% without access, and fell short with both encoders. In an unrecorded trial Whisper-large did about as well as Whisper-medium, at over twice the cost. With access we
-# had aimed for 82%, which we reach only by assuming an even mix.
+# had aimed for 82%, which we reach only by assuming an even class prior.
 #
 # ## Exercises
 #
-# **1.** Break it. Adapt to EmoDB's neutral clips alone, with and without assuming an even mix, and count the right answers.
+# **1.** Break it. Adapt to EmoDB's neutral clips alone, with and without assuming an even class prior, and count the right answers.
 #
 # ```{admonition} Solution
 # :class: dropdown
@@ -216,7 +221,7 @@ show_table(
 # ```
 
 # %% tags=["hide-cell", "solution"]
-batch = sercomp.load_features("emodb").where(emotion="neutral")
+batch = sercomp.load_features("emodb", QUICK_ENCODER).where(emotion="neutral")
 bold = sercomp.SelfTrainedSVM(assume_even=True).fit(training.X, training.y, training.column("corpus"))
 for recipe in (model, bold):
     said = recipe.adapt(batch.X).predict(batch.X)
@@ -242,6 +247,6 @@ pd.Series(
 # %% tags=["remove-input"]
 say(f"""
     Take a middle layer of a pretrained encoder, keep every feature, and tune a strong penalty by leaving out corpora: {percent(mean_of(PLAIN))} on unseen corpora, or {percent(with_larger)} with the larger encoder. If you have a few
-    hundred unlabelled clips of the new one, let the classifier train on its own guesses: {percent(mean_of(ADAPTED))}, or {percent(mean_of(EVEN))} if you know that the emotions are evenly mixed. Listening to
+    hundred unlabelled clips of the new one, let the classifier train on its own pseudo-labels: {percent(mean_of(ADAPTED))}, or {percent(mean_of(EVEN))} if you know that the emotions are equally common. Listening to
     the target was worth more than everything that we did to the sources.
 """)

@@ -37,7 +37,9 @@ def practice_clips() -> tuple[pd.DataFrame, list[np.ndarray]]:
     return clips, [load_speech(path) for path in clips["path"]]
 
 
-def tune_briefly(encoder: NeuralEncoder, clips: pd.DataFrame, speech: list[np.ndarray], plan: TrainingPlan) -> pd.DataFrame:
+def tune_briefly(
+    encoder: NeuralEncoder, clips: pd.DataFrame, speech: list[np.ndarray], plan: TrainingPlan
+) -> pd.DataFrame:
     """Train the encoder in place on one-second crops, and return how far each weight matrix moved for its size."""
     trainable = TrainableEncoder(encoder, speech.__getitem__, Augmenter(), crop_seconds=1)
     matrices = {name: w for name, w in trainable.network.stock.named_parameters() if w.requires_grad and w.ndim > 1}

@@ -9,7 +9,6 @@ from typing import Any, Literal
 import joblib
 import numpy as np
 
-from sercomp.evaluation.results import Evaluation
 from sercomp.evaluation.guards import require_separate, without_duplicates
 from sercomp.evaluation.protocol import Methods, evaluate
 from sercomp.evaluation.results import Evaluation
@@ -84,8 +83,10 @@ class Study:
         self, methods: Methods | None = None, transfers: Iterable[Sides] | None = None, **options: Any
     ) -> Evaluation:
         """Run the study's methods on its transfers. The arguments replace what it declares."""
-        options = {"encoder": self.encoder, "seeds": self.seeds, "measure_gap": self.measure_gap} | options
-        return Evaluation.join([evaluate(*sides, methods or self.methods, **options) for sides in transfers or self.transfers()])
+        options = {"seeds": self.seeds, "measure_gap": self.measure_gap} | options
+        return Evaluation.join(
+            [evaluate(*sides, methods or self.methods, **options) for sides in transfers or self.transfers()]
+        )
 
 
 def find_study(name: str) -> Study:

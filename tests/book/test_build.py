@@ -8,7 +8,7 @@ from sercomp.book.build import build_book
 from sercomp.book.handout import write_handouts
 from sercomp.book.sources import book_root, chapter_sources
 from sercomp.errors import SercompError
-from sercomp.studies import study_names
+from sercomp.studies import STUDIES
 
 CHAPTER = """\
 # ---
@@ -76,7 +76,7 @@ def test_every_recorded_table_says_how_it_was_made():
     assert tables == {path.stem for path in results.glob("*.json")}
     for name in tables:
         made = json.loads((results / f"{name}.json").read_text())
-        assert made["command"].removeprefix("sercomp study ") in study_names()
+        assert made["command"].removeprefix("sercomp study ") in STUDIES
         assert all(made[part] for part in ("method", "seeds", "data", "versions")), name
 
 

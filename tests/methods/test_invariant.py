@@ -10,7 +10,7 @@ from sercomp.methods.contract import fit_with
 from sercomp.methods.invariant import InvariantNetwork, learn_then_classify
 from sercomp.methods.registry import make_method
 from sercomp.methods.synthetic import make_corpora
-from sercomp.studies.dann import shifted_toy
+from sercomp.studies.baselines.dann import shifted_toy
 
 ACCESS = {
     "dann": "unlabelled",

@@ -3,7 +3,14 @@ from dataclasses import replace
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from sercomp.studies.reject_option import CALIBRATION, HOME, answer_folds, as_heard, coverage_curves, operating_points
+from sercomp.studies.verdict.reject_option import (
+    CALIBRATION,
+    HOME,
+    answer_folds,
+    as_heard,
+    coverage_curves,
+    operating_points,
+)
 
 
 def test_only_an_outright_plurality_for_a_wanted_emotion_becomes_a_label(toy):

@@ -8,9 +8,9 @@ from sercomp.evaluation.protocol import evaluate
 from sercomp.methods.ensemble import EnsembleSelection
 from sercomp.methods.ensemble.voting import STRATEGIES
 from sercomp.methods.registry import make_method
-from sercomp.studies._ensemble import BASELINE, budget_leads, budget_runs
-from sercomp.studies._fstsl import compare_on
-from sercomp.studies._runs import scores
+from sercomp.studies.baselines.ensemble import BASELINE, budget_leads, budget_runs
+from sercomp.studies.baselines.fstsl import compare_on
+from sercomp.studies.tables import scores
 
 CELL = ["method", "access", "seed", "id"]
 

@@ -2,7 +2,7 @@ import pytest
 
 from sercomp import SercompError
 from sercomp.methods.supervised import AdaptiveSVM
-from sercomp.studies.supervised_adaptation import Adaptation, budget_curves
+from sercomp.studies.baselines.supervised import Adaptation, budget_curves
 
 
 @pytest.fixture
@@ -29,7 +29,7 @@ def test_labels_come_from_so_many_speakers_who_are_then_not_tested(toy, adaptati
     assert (predictions["method"] == "watched").sum() == 120
 
 
-def test_more_labels_help_on_planted_data_and_too_many_are_refused(adaptation):
+def test_more_labels_help_on_synthetic_data_and_too_many_are_refused(adaptation):
     uar = budget_curves(adaptation, [1, 50]).set_index(["method", "budget"])["uar"]
     assert uar["no-adaptation", 1] == uar["adaptive-svm", 1] < uar["adaptive-svm", 50]
     with pytest.raises(SercompError, match="larger than the pool of 20"):

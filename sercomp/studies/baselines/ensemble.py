@@ -1,15 +1,14 @@
 """Ensemble feature selection at several budgets of labels, against simpler uses of the same labels."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 
 from sercomp.evaluation.results import Evaluation
-from sercomp.evaluation.protocol import CONTROL
 from sercomp.evaluation.scenarios import Transfer
 from sercomp.features.featureset import FeatureSet
 from sercomp.methods.ensemble import EnsembleSelection

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sercomp.evaluation.results import Evaluation
 from sercomp.evaluation.protocol import CONTROL
 from sercomp.evaluation.results import Evaluation
 from sercomp.features.encoder import EncoderChoice

@@ -1,6 +1,7 @@
 """How far a few labelled target clips correct a source SVM."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,21 +11,14 @@ from sklearn.dummy import DummyClassifier
 from sercomp.errors import SercompError
 from sercomp.evaluation.affect import affect_task
 from sercomp.evaluation.guards import require_separate, without_duplicates
-from sercomp.evaluation.results import MEAN
-from sercomp.evaluation.scenarios import ACTED, transfers_of
-from sercomp.evaluation.statistics import FEWEST_SEEDS
-from sercomp.evaluation.trial import labelling_halves
+from sercomp.evaluation.results import MEAN, Evaluation
+from sercomp.evaluation.trial import fit_method, labelling_halves
 from sercomp.features.featureset import FeatureSet
-from sercomp.features.load import load_features
+from sercomp.methods.cfs import CorrelationSelector
 from sercomp.methods.contract import seeded
 from sercomp.methods.hinge import HingeSVM
-from sercomp.methods.supervised import AdaptiveSVM, IncrementalSVM
-from dataclasses import replace
-from sercomp.evaluation.results import Evaluation
-from sercomp.evaluation.results import Evaluation
-from sercomp.evaluation.trial import fit_method
-from sercomp.methods.cfs import CorrelationSelector
 from sercomp.methods.selection.selectors import RandomSelector
+from sercomp.methods.supervised import AdaptiveSVM, IncrementalSVM
 from sercomp.studies.runner import Study, with_X
 from sercomp.studies.tables import Tables, leads, means, prediction_rows, scores
 
@@ -32,6 +26,7 @@ TASKS = ("arousal", "valence", "four emotions")
 BUDGETS = (10, 20, 40, 80, 120)
 #: The poster's two speakers gave about 9% of 899 turns.
 POSTER_BUDGET = 80
+SPEAKER_BUDGET = 40
 UNADAPTED, LABELS_ONLY, WITHIN = "no-adaptation", "labels-only", "within-corpus"
 SCHEMES = {"adaptive-svm": AdaptiveSVM(), "incremental-svm": IncrementalSVM()}
 SCHEME_PAIRS = (("adaptive-svm", UNADAPTED), ("incremental-svm", UNADAPTED), ("incremental-svm", "adaptive-svm"))
@@ -114,7 +109,7 @@ def _task_tables(study: Study, task: str) -> Tables:
     yield "speakers", _speaker_table(study, task)
 
 
-def _speaker_table(study: Study, task: str, budget: int = 40) -> pd.DataFrame:
+def _speaker_table(study: Study, task: str) -> pd.DataFrame:
     """TESS has one speaker to a pool, and two speakers of URDU seldom have every class, so both are left out."""
     predictions = []
     for sources, target in study.transfers(_as_task(study.features, task)):
@@ -123,9 +118,9 @@ def _speaker_table(study: Study, task: str, budget: int = 40) -> pd.DataFrame:
             run = Adaptation(sources, whole, range(study.seeds))
             predictions.append(run.unadapted())
             for label, speakers in (("two speakers", 2), ("all speakers", None)):
-                predictions.append(run.adapted(budget, {label: AdaptiveSVM()}, speakers).query("method == @label"))
+                predictions.append(run.adapted(SPEAKER_BUDGET, {label: AdaptiveSVM()}, speakers).query("method == @label"))
     pairs = [("two speakers", UNADAPTED), ("all speakers", UNADAPTED), ("all speakers", "two speakers")]
-    return leads(pooled(*predictions), pairs).assign(task=task, budget=budget)
+    return leads(pooled(*predictions), pairs).assign(task=task, budget=SPEAKER_BUDGET)
 
 
 def _by_budget(study: Study) -> Tables:

@@ -11,7 +11,6 @@ import pandas as pd
 
 from sercomp.corpora.table import FOUR_EMOTIONS
 from sercomp.evaluation.results import Evaluation
-from sercomp.evaluation.results import Evaluation
 from sercomp.evaluation.scenarios import ENGLISH, SCENARIOS, Transfer
 from sercomp.features.encoder import EncoderChoice
 from sercomp.features.featureset import FeatureSet, concatenate
@@ -81,7 +80,9 @@ def _tune(study: FineTuning, stored: FeatureSet, variants: Iterable[str]) -> dic
     return features
 
 
-def _evaluate(study: Study, transfer: Transfer, features: Mapping[str, FeatureSet], name: str, methods: Any) -> Evaluation:
+def _evaluate(
+    study: Study, transfer: Transfer, features: Mapping[str, FeatureSet], name: str, methods: Any
+) -> Evaluation:
     own, marked = features[name], features["augmented"]
     if name == "frozen":
         # The frozen encoder takes the tuned ones' marks, so that all are scored on the same source speakers.
@@ -111,10 +112,16 @@ def _in_each_scenario(study: FineTuning) -> Tables:
         selections.setdefault(_SCENARIO_OF[transfer], []).extend([searched, own[-1]])
 
     # The five repeats redraw only the intra-corpus speakers, so they support no verdict on fine-tuning.
-    yield "fine-tuning", by_scenario({name: Evaluation.join(runs).summary() for name, runs in encoders.items()}).assign(seeds=1)
+    yield (
+        "fine-tuning",
+        by_scenario({name: Evaluation.join(runs).summary() for name, runs in encoders.items()}).assign(seeds=1),
+    )
     paired = by_scenario({name: Evaluation.join(runs).compare("frozen") for name, runs in encoders.items()})
     yield "fine-tuning-paired", paired.drop(columns="verdict").assign(seeds=1)
-    yield "fine-tuning-selection", by_scenario({name: Evaluation.join(runs).summary() for name, runs in selections.items()})
+    yield (
+        "fine-tuning-selection",
+        by_scenario({name: Evaluation.join(runs).summary() for name, runs in selections.items()}),
+    )
     paired = by_scenario({name: Evaluation.join(runs).compare("full") for name, runs in selections.items()})
     is_dann = paired["method"] == VARIANTS[-1]
     yield "fine-tuning-selection-paired", paired.assign(verdict=paired["verdict"].mask(is_dann, "too few seeds"))

@@ -1,9 +1,8 @@
 """What a long search gains on the sources, beside what it gains on the targets."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import product
+from collections.abc import Mapping, Sequence
+from typing import Any
 
-import joblib
 import numpy as np
 import pandas as pd
 
@@ -12,17 +11,14 @@ from sercomp.evaluation.metrics import stability
 from sercomp.evaluation.protocol import evaluate
 from sercomp.evaluation.results import Evaluation
 from sercomp.features.featureset import FeatureSet, concatenate
-from sercomp.features.load import load_features
-from sercomp.methods.contract import seeded
 from sercomp.methods.linear.svm import LeastSquaresSVM
 from sercomp.methods.registry import make_method
 from sercomp.methods.selection.fitness import GramScorer
-from sercomp.methods.selection.selectors import GeneralizationSelector
 from sercomp.methods.selection.pipelines import select_then_classify
+from sercomp.methods.selection.selectors import GeneralizationSelector
 from sercomp.methods.splits import Fold
 from sercomp.studies.runner import FROM_ENGLISH, Study
 from sercomp.studies.tables import Tables
-from typing import Any
 
 
 def selector_of(method: str, **settings: object) -> GeneralizationSelector:
@@ -68,8 +64,8 @@ def search_curves(fitted: Mapping[str, Sequence[Any]], sources: FeatureSet, targ
 
 def fitted_selectors(evaluation: Evaluation, method: str) -> list[Any]:
     """A method's selector for each seed, from one transfer whose models were kept."""
-    runs = evaluation.where(method=[method]).results.drop_duplicates("seed")
-    return [evaluation.models[run.target, method, run.seed]["select"] for run in runs.itertuples()]
+    by_seed = {seed: model for (_, _, seed), model in evaluation.where(method=method).models.items()}
+    return [model["select"] for model in by_seed.values()]
 
 
 def trace_searches(

@@ -56,7 +56,9 @@ def _batch_changes(study: Study, draws: int = 4, features: FeatureSet | None = N
     batches = pd.concat(
         pd.DataFrame(_changes(model, target, seed, draws)).assign(target=name, method=method)
         for sources, target in study.transfers(features)
-        for (name, method, seed), model in study.evaluate(transfers=[(sources, target)], keep_models=True).models.items()
+        for (name, method, seed), model in study.evaluate(
+            transfers=[(sources, target)], keep_models=True
+        ).models.items()
     ).assign(access="unlabelled", baseline=PLAIN)
     keys = ["target", "batch", "method", "access", "baseline"]
     grouped = pd.concat([batches, batches.assign(target=MEAN)]).groupby(keys, sort=False)

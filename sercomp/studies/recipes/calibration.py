@@ -1,23 +1,20 @@
 """Whether a trained model's confidence can be believed on a new corpus."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from sercomp.evaluation.guards import require_separate, without_duplicates
 from sercomp.evaluation.results import MEAN
-from sercomp.evaluation.scenarios import transfers_of
 from sercomp.evaluation.statistics import FEWEST_SPEAKERS
 from sercomp.features.featureset import FeatureSet
-from sercomp.studies.runner import Study
-from sercomp.studies.tables import Tables
 from sercomp.methods.linear.calibration import calibration_error, reliability
 from sercomp.methods.linear.gram import balanced_weights
 from sercomp.methods.registry import make_method
 from sercomp.model.model import Model
 from sercomp.model.training import UNSEEN_CORPORA, UNSEEN_SPEAKERS, Calibrator, train
+from sercomp.studies.runner import Study
+from sercomp.studies.tables import Tables
 
 UNCALIBRATED = "uncalibrated"
 _RESAMPLES = 500
@@ -50,7 +47,10 @@ def _outcomes(answers: pd.DataFrame, target: FeatureSet) -> tuple[np.ndarray, np
 def _tables(study: Study) -> Tables:
     rows = []
     for training, target in study.transfers():
-        model, calibrator = train(training, encoder=study.encoder), Calibrator("recommended", make_method("recommended"))
+        model, calibrator = (
+            train(training),
+            Calibrator("recommended", make_method("recommended")),
+        )
         at_home, _ = calibrator.calibrate(model.head, training, UNSEEN_SPEAKERS)
         for (calibration, access), answers in {
             (UNCALIBRATED, "none"): with_temperature(model, 1.0).answer(target),

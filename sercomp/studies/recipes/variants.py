@@ -12,7 +12,6 @@ from sklearn.preprocessing import StandardScaler
 
 from sercomp.corpora.table import FOUR_EMOTIONS
 from sercomp.evaluation.results import Evaluation
-from sercomp.evaluation.results import Evaluation
 from sercomp.evaluation.within import cross_predict, score
 from sercomp.features.encoder import QUICK_ENCODER
 from sercomp.features.featureset import FeatureSet
@@ -68,7 +67,11 @@ def _without_randomness(study: Study) -> Evaluation:
     voted = ((_as_heard(sources), target) for sources, target in study.transfers())
     layers = replace(study, encoder=FOUR_LAYERS).features
     averaged = study.transfers(with_X(layers, np.mean(list(layers.blocks.values()), axis=0)))
-    runs = [(methods, None), ({"listeners' votes as labels": PLAIN}, voted), ({"layers 4 to 7 averaged": PLAIN}, averaged)]
+    runs = [
+        (methods, None),
+        ({"listeners' votes as labels": PLAIN}, voted),
+        ({"layers 4 to 7 averaged": PLAIN}, averaged),
+    ]
     return for_each_seed(Evaluation.join([study.evaluate(*run, seeds=1) for run in runs]), study.seeds)
 
 
@@ -123,7 +126,10 @@ def _recipe_tables(study: Study) -> Tables:
     pairs = [(ADAPTED, PLAIN), *access.map({"none": PLAIN, "unlabelled": ADAPTED}).items()]
     yield "recipes-paired", leads(evaluation, pairs)
     emodb = evaluation.where(target=["emodb"], method=[PLAIN, ADAPTED]).predictions
-    yield "recipes-emodb-speakers", scores(Evaluation.from_predictions(emodb[emodb["speaker"].isin(PUBLISHED_SPEAKERS)]))
+    yield (
+        "recipes-emodb-speakers",
+        scores(Evaluation.from_predictions(emodb[emodb["speaker"].isin(PUBLISHED_SPEAKERS)])),
+    )
     fused = scores(Evaluation.from_predictions(pd.concat(_late_fusion(study))))
     yield "recipes-fusion", fused.rename(columns={"method": "weight"})
 

@@ -1,15 +1,17 @@
 """Variations on the paper's selection, each of which removes one excuse for its result."""
 
+from collections.abc import Iterator
 from itertools import product
 from typing import Self
 
 import numpy as np
-from sklearn.metrics import balanced_accuracy_score
 from sklearn.utils.validation import validate_data
 
+from sercomp.evaluation.metrics import uar
 from sercomp.methods.contract import fit_with, seeded
 from sercomp.methods.selection.pipelines import select_then_classify
 from sercomp.methods.selection.selectors import GeneralizationSelector, MaskSelector
+from sercomp.methods.splits import tune
 
 #: Only the weights' ratios matter, so w1 stays at 1.
 WEIGHTS = tuple(product((1.0,), (0.0, 1.0, 10.0), (0.0, 0.02, 0.2)))
@@ -24,14 +26,15 @@ class WeightSweep(MaskSelector):
     def fit(self, X: np.ndarray, y: np.ndarray, corpus: np.ndarray, speaker: np.ndarray) -> Self:
         X, y = validate_data(self, X, y)
 
-        def rehearsed(weights: tuple[float, float, float], own: np.ndarray) -> float:
-            pipeline = select_then_classify(GeneralizationSelector(weights, random_state=self.random_state))
-            fit_with(pipeline, X[~own], y[~own], corpus=corpus[~own], speaker=speaker[~own])
-            return balanced_accuracy_score(y[own], pipeline.predict(X[own]))
+        def scores(train: np.ndarray, held: np.ndarray) -> Iterator[float]:
+            for weights in WEIGHTS:
+                pipeline = select_then_classify(GeneralizationSelector(weights, random_state=self.random_state))
+                fit_with(pipeline, X[train], y[train], corpus=corpus[train], speaker=speaker[train])
+                yield uar(y[held], pipeline.predict(X[held]))
 
-        self.source_uar_ = {w: np.mean([rehearsed(w, corpus == name) for name in np.unique(corpus)]) for w in WEIGHTS}
-        best = GeneralizationSelector(max(WEIGHTS, key=self.source_uar_.__getitem__), random_state=self.random_state)
-        self.support_ = best.fit(X, y, corpus, speaker).support_
+        best, self.source_uar_ = tune(WEIGHTS, scores, y, speaker, corpus, self.random_state)
+        selector = GeneralizationSelector(best, random_state=self.random_state)
+        self.support_ = selector.fit(X, y, corpus, speaker).support_
         return self
 
 

@@ -1,10 +1,8 @@
 """The paper's selection with every help that we could give it."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from sklearn.feature_selection import SelectKBest
 

@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator
 
 from sercomp.audio.augment import Augmenter, read_sounds
 from sercomp.audio.speech import set_level
@@ -15,12 +16,10 @@ from sercomp.corpora.locate import read_corpus
 from sercomp.evaluation.scenarios import ACTED
 from sercomp.features.encoder import Encoder, EncoderChoice
 from sercomp.features.extract import extract
-from sercomp.features.featureset import FeatureSet, concatenate
-from sercomp.features.load import load_features
+from sercomp.features.featureset import FeatureSet
 from sercomp.features.registry import open_encoder
 from sercomp.methods.linear.svm import LeastSquaresSVM
 from sercomp.studies.runner import Study, benchmark_clips, sample
-from sklearn.base import BaseEstimator
 
 Degradation = Callable[[np.ndarray, np.random.Generator], np.ndarray]
 AUGMENTED = "recommended-augmented"
@@ -83,6 +82,9 @@ class AugmentedSVM(BaseEstimator):
 
 def augmented_svm(study: Study) -> AugmentedSVM:
     """Its shifts are how far the training augmenter moves the features of a sample of each acted corpus."""
-    clean, augmenter = sample(benchmark_clips(study.features.where(corpus=ACTED)), AUGMENTED_CLIPS), training_augmenter()
+    clean, augmenter = (
+        sample(benchmark_clips(study.features.where(corpus=ACTED)), AUGMENTED_CLIPS),
+        training_augmenter(),
+    )
     heard = degraded(clean, study.encoder, augmenter, augmenter.describe())
     return AugmentedSVM(heard.X - clean.X, clean.column("corpus"))

@@ -21,7 +21,12 @@ FACTORS = {"corpus": "corpus", "gender": "gender", "speaker": "person"}
 def probes(features: FeatureSet, masks: dict[str, np.ndarray], seed: int = 0) -> pd.DataFrame:
     """How well a linear probe reads each factor from the features that each mask keeps."""
     rows = [
-        (factor, method, probe_uar(with_X(features, features.X[:, mask]), seed, column), 1 / len(set(features.column(column))))
+        (
+            factor,
+            method,
+            probe_uar(with_X(features, features.X[:, mask]), seed, column),
+            1 / len(set(features.column(column))),
+        )
         for factor, column in FACTORS.items()
         for method, mask in masks.items()
     ]
@@ -42,7 +47,9 @@ def _what_is_kept(study: Study) -> Tables:
     for sources, target in study.transfers():
         evaluation = study.evaluate(SELECTIONS, [(sources, target)], keep_models=True)
         masks = {name: [selector.support_ for selector in fitted_selectors(evaluation, name)] for name in SELECTIONS}
-        masks[CONTROL] = [np.random.default_rng(seed).permutation(mask) for seed, mask in enumerate(masks[SELECTIONS[0]])]
+        masks[CONTROL] = [
+            np.random.default_rng(seed).permutation(mask) for seed, mask in enumerate(masks[SELECTIONS[0]])
+        ]
         agreement += [(target.corpora[0], name, "none", stability(np.array(own))) for name, own in masks.items()]
         everything = {"full": np.ones(sources.X.shape[1], bool)}
         for seed in range(study.seeds):

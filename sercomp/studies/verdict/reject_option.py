@@ -1,6 +1,6 @@
 """How much is gained by refusing to answer, and whether a guaranteed risk holds on a new corpus."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,22 +10,14 @@ from sklearn.model_selection import GroupKFold
 
 from sercomp.corpora.table import FOUR_EMOTIONS
 from sercomp.evaluation.guards import without_duplicates
-from sercomp.evaluation.scenarios import ACTED
 from sercomp.evaluation.selective import SelectiveScores
 from sercomp.evaluation.statistics import FEWEST_SEEDS
 from sercomp.features.featureset import FeatureSet
+from sercomp.methods.contract import seeded
+from sercomp.methods.rejection import CRITERIA, RejectOption, confidence_of, coverage_curve, f1_threshold, sgr_threshold
+from sercomp.methods.soft_network import SoftLabelNetwork
 from sercomp.studies.runner import CORPORA, Study
 from sercomp.studies.tables import Tables, stacked
-from sercomp.methods.contract import seeded
-from sercomp.methods.rejection import (
-    CRITERIA,
-    RejectOption,
-    confidence_of,
-    coverage_curve,
-    f1_threshold,
-    sgr_threshold
-)
-from sercomp.methods.soft_network import SoftLabelNetwork
 
 FIVE_EMOTIONS = (*FOUR_EMOTIONS, "disgusted")
 COVERAGES = tuple(np.arange(20, 1, -1) / 20)

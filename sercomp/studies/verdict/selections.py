@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from sercomp.evaluation.results import Evaluation
 from sercomp.evaluation.protocol import CONTROL
 from sercomp.evaluation.results import MEAN, Evaluation
 from sercomp.methods.registry import METHODS
