@@ -269,7 +269,7 @@ say(f"""
 #
 # The poster uses natural speech from MSP-Podcast, with votes for all eight classes. Our speech is acted, our eight classes
 # are other ones, and its training schedule is not given, so ours is a guess. Even within a corpus the bound is not
-# exact: clips of one speaker are not independent, and few calibration speakers can mislead. Kappa depends on the shares of
+# exact: clips of one speaker are not independent, and few calibration speakers can mislead. Kappa depends on the shares of the
 # classes, which rejection changes. A reject option may also silence some speakers far more than others; check that before you
 # use one. Last, the poster used ComParE features, and we used Whisper's. One recorded run compares them.
 

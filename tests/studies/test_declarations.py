@@ -4,17 +4,14 @@ import json
 import subprocess
 import sys
 from dataclasses import replace
+from functools import wraps
 from types import SimpleNamespace
 
 import joblib
-from functools import wraps
-from sklearn.kernel_approximation import Nystroem
-from sercomp.methods.ensemble import EnsembleSelection
-from sercomp.methods.selection.selectors import RandomSelector
-from sercomp.methods.soft_network import SoftLabelNetwork
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.kernel_approximation import Nystroem
 
 from sercomp.book.records import recorded
 from sercomp.book.sources import book_root
@@ -22,8 +19,11 @@ from sercomp.corpora.table import FOUR_EMOTIONS
 from sercomp.evaluation.scenarios import Transfer
 from sercomp.features.encoder import EncoderChoice
 from sercomp.features.featureset import FeatureSet
+from sercomp.methods.cfs import CorrelationSelector
+from sercomp.methods.ensemble import EnsembleSelection
+from sercomp.methods.selection.selectors import GeneralizationSelector, RandomSelector
 from sercomp.methods.self_training.estimator import SelfTrainedSVM
-from sercomp.methods.selection.selectors import GeneralizationSelector
+from sercomp.methods.soft_network import SoftLabelNetwork
 from sercomp.methods.synthetic import make_corpora
 from sercomp.studies import STUDIES, runner
 from sercomp.studies.baselines import dann, ensemble, fstsl, supervised
@@ -114,6 +114,7 @@ def small(monkeypatch, tmp_path):
             "SPEAKER_BUDGET": 10,
             "TASKS": supervised.TASKS[1:],
             "RandomSelector": lambda _: RandomSelector(8),
+            "CorrelationSelector": lambda: CorrelationSelector(n_features=8),
         },
         best_chance: {"SHARES": (0.5,)},
         ablations: {"WEIGHTS": ablations.WEIGHTS[:2]},
@@ -140,6 +141,8 @@ SMALLER = {
     },
     "ensemble-selection-compare": {"budgets": (10,)},
     "layers": {"encoder": EncoderChoice("any", (0, 1))},
+    "best-chance": {"scenario": runner.FROM_ENGLISH},
+    "fstsl": {"scenario": TO_THREE[:2]},
     "searches": {"seeds": 2},
     "nuisance": {"seeds": 2},
     "supervised-adaptation": {"scenario": TO_THREE[::2]},

@@ -118,7 +118,9 @@ def _speaker_table(study: Study, task: str) -> pd.DataFrame:
             run = Adaptation(sources, whole, range(study.seeds))
             predictions.append(run.unadapted())
             for label, speakers in (("two speakers", 2), ("all speakers", None)):
-                predictions.append(run.adapted(SPEAKER_BUDGET, {label: AdaptiveSVM()}, speakers).query("method == @label"))
+                predictions.append(
+                    run.adapted(SPEAKER_BUDGET, {label: AdaptiveSVM()}, speakers).query("method == @label")
+                )
     pairs = [("two speakers", UNADAPTED), ("all speakers", UNADAPTED), ("all speakers", "two speakers")]
     return leads(pooled(*predictions), pairs).assign(task=task, budget=SPEAKER_BUDGET)
 
