@@ -15,6 +15,7 @@ def configure(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--out", type=Path, metavar="DIR", help="default: the clone, or else sercomp-book")
     parser.add_argument("--repository", metavar="URL", help="on GitHub; turns on the Colab and Binder buttons")
+    parser.add_argument("--branch", metavar="NAME", help="whose notebooks those buttons open (default: main)")
     parser.add_argument("--strict", action="store_true", help="fail on any warning")
 
 
@@ -28,7 +29,8 @@ def run(arguments: Namespace) -> None:
         parameters = {name: yaml.safe_load(value) for name, value in (pair.split("=", 1) for pair in arguments.set)}
     except (ValueError, yaml.YAMLError) as error:
         raise SercompError("Write each --set as NAME=VALUE, and a list as NAME=[A,B].") from error
+    published = arguments.repository, arguments.branch
     first_page = build_book(
-        arguments.chapters, arguments.profile, arguments.strict, arguments.out, parameters, arguments.repository
+        arguments.chapters, arguments.profile, arguments.strict, arguments.out, parameters, *published
     )
     print(f"The book is at {first_page}")
