@@ -5,4 +5,4 @@ dependencies:
   - pip
   - pip:
       - -c constraints.txt
-      - -e .[book,dev]
+      - -e .[book,dev,lab]

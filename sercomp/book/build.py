@@ -19,6 +19,7 @@ from sercomp.book.kernel import Kernel, kernels
 from sercomp.book.sources import LANDING, SHIPPED, book_root, chapter_sources
 from sercomp.errors import SercompError, unknown_name
 from sercomp.folders import replacing
+from sercomp.outputs import require_writable
 
 #: The extra ``book`` would upgrade ipykernel, which breaks Colab.
 _INSTALL = '%pip install --quiet "sercomp[chapters] @ git+{}"'
@@ -93,8 +94,7 @@ def _parameter_names(source: Path) -> set[str]:
 def _claim(build: Path) -> Path:
     """Return the staging tree. An earlier build is known by its ``source/book/results``, and any other is refused."""
     mark = build / "source" / "book" / "results"
-    if taken := [path for path in (build, *build.parents) if path.is_file()]:
-        raise SercompError(f"{taken[0]} is a file, and the book needs a folder. Give --out another place.")
+    require_writable(build)
     if not mark.is_dir() and any(not path.is_dir() for path in build.rglob("*")):
         raise SercompError(f"{build} holds files that sercomp did not write. Give --out another place.")
     mark.mkdir(parents=True, exist_ok=True)

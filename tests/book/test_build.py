@@ -94,7 +94,7 @@ def test_a_place_that_holds_anothers_files_is_refused(name, small_book, tmp_path
     (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
     (tmp_path / name).write_text("mine")
     before = set(tmp_path.rglob("*"))
-    with pytest.raises(SercompError, match="Give --out another place"):
+    with pytest.raises(SercompError, match=r"is a file|files that sercomp did not write"):
         build_book(["good"], out=tmp_path / "mine")
     assert set(tmp_path.rglob("*")) == before
     assert (tmp_path / name).read_text() == "mine"
