@@ -4,6 +4,7 @@ import hashlib
 import io
 import json
 import threading
+import time
 import zipfile
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -25,6 +26,9 @@ CLIPS = {"wav/03a01Fa.wav": b"first", "wav/08a01Wa.wav": b"second"}
 class Publisher(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.asked.append(self.path)
+        if not self.headers["User-Agent"].startswith("sercomp/"):
+            return self.send_error(403)
+        self.server.before.pop(self.path, lambda: None)()
         if (body := self.server.files.get(self.path)) is None:
             return self.send_error(404)
         self.send_response(200)
@@ -44,7 +48,7 @@ def server(tmp_path, monkeypatch):
     for name, corpus in CORPORA.items():
         monkeypatch.setitem(CORPORA, name, replace(corpus, origin=None))
     with ThreadingHTTPServer(("127.0.0.1", 0), Publisher) as server:
-        server.files, server.cuts, server.asked = {}, {}, []
+        server.files, server.cuts, server.before, server.asked = {}, {}, {}, []
         server.url, server.home = f"http://127.0.0.1:{server.server_port}", tmp_path / "data" / "emodb"
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
@@ -131,6 +135,25 @@ def test_a_failure_leaves_no_corpus_and_a_second_try_resumes(server, publish_it,
     download("emodb")
     assert [path for path in server.asked if "persistentId" not in path] == [last]
     assert contents(server.home.parent) == [b"first", b"second"]
+
+
+def test_downloads_under_way_finish_before_a_failure_is_reported(server):
+    publish_commit(server)
+    first, second = (f"/lfs/own/repo/abc/{name}" for name in CLIPS)
+    del server.files[first]
+    both_asked = threading.Barrier(2, timeout=60)
+    server.before = {first: both_asked.wait, second: lambda: (both_asked.wait(), time.sleep(0.1))}
+    with pytest.raises(SercompError, match="status 404"):
+        download("emodb")
+    assert b"second" in contents(server.home.parent)
+
+
+def test_a_mirror_serves_the_lfs_files_that_github_refuses(server):
+    publish_commit(server)
+    publish(replace(CORPORA["emodb"].origin, lfs_mirror=f"{server.url}/mirror"))
+    server.files["/mirror/wav/08a01Wa.wav"] = server.files.pop("/lfs/own/repo/abc/wav/08a01Wa.wav")
+    download("emodb")
+    assert contents(server.home) == [b"first", b"second"]
 
 
 def test_a_broken_connection_is_tried_again(server, monkeypatch):
