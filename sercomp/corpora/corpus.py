@@ -1,8 +1,9 @@
 """What sercomp knows about a named corpus, and the folder walk that its readers share."""
 
+import logging
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,19 +12,25 @@ from xml.etree.ElementTree import ParseError
 import pandas as pd
 
 from sercomp.corpora.origins import Origin
-from sercomp.corpora.table import clip_table
+from sercomp.corpora.paths import resolved_paths
+from sercomp.corpora.table import clip_table, standard_emotion
 from sercomp.errors import SercompError
 from sercomp.folders import data_folder
 
-_LOSSLESS_SUFFIXES = (".wav", ".flac", ".aif", ".aiff", ".caf", ".sph")
-_LOSSY_SUFFIXES = (".ogg", ".oga", ".opus", ".mp3", ".m4a", ".aac", ".wma", ".amr")
-_VIDEO_SUFFIXES = (".mp4", ".mov", ".mkv", ".webm", ".avi", ".3gp", ".flv")
-_BEST_FIRST = (*_LOSSLESS_SUFFIXES, *_LOSSY_SUFFIXES, *_VIDEO_SUFFIXES)
+log = logging.getLogger(__name__)
+_LOSSLESS = "wav flac aif aiff caf sph wave bwf w64 rf64 aifc au snd nist wv ape tta voc"
+_LOSSY = "ogg oga opus mp3 m4a aac wma amr mp2 mpga m4b m4r mka weba spx ac3 eac3 dts awb 3ga gsm dss ra"
+_VIDEO = "mp4 mov mkv webm avi 3gp flv m4v wmv asf mpg mpeg ts mts m2ts vob ogv 3g2 f4v mxf qt rm dv"
+_BEST_FIRST = [f".{suffix}" for suffix in f"{_LOSSLESS} {_LOSSY} {_VIDEO}".split()]
 AUDIO_SUFFIXES = frozenset(_BEST_FIRST)
 GENDERS = {"F": "female", "M": "male"}
 #: The emotion of a clip on which the raters did not agree.
 UNDECIDED = "undecided"
 Rows = Iterator[dict[str, Any]]
+
+
+class NoClipsError(SercompError):
+    """A folder holds nothing of the corpus that it was taken for."""
 
 
 @dataclass(frozen=True)
@@ -78,8 +85,9 @@ class Corpus:
             ) from error
         rows = [listed[clip] for clip in sorted(listed) if listed[clip]["path"]]
         if not rows:
-            raise SercompError(f"Found no labelled {self.title} audio under {folder}. {self.how_to_get()}")
+            raise NoClipsError(f"Found no labelled {self.title} audio under {folder}. {self.how_to_get()}")
         clips = clip_table(rows, self.name, people=self.part_of or self.name)
+        clips["path"] = resolved_paths(clips["path"])
         return clips.assign(language=self.language, elicitation=self.elicitation), self.n_clips or len(listed)
 
     def how_to_get(self) -> str:
@@ -89,9 +97,18 @@ class Corpus:
 
 def files_under(folder: Path) -> Iterator[Path]:
     """Every file at any depth, in a fixed order, without hidden ones such as macOS's ``._`` shadows."""
-    for parent, subfolders, names in os.walk(folder, followlinks=True):
+    for parent, subfolders, names in os.walk(folder, onerror=_warn_unlisted, followlinks=True):
+        if Path(parent).is_symlink() and Path(parent).parent.resolve().is_relative_to(Path(parent).resolve()):
+            # A link back to a folder above would list every file again and again.
+            subfolders.clear()
+            continue
         subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
         yield from (Path(parent, name) for name in sorted(names) if not name.startswith("."))
+
+
+def _warn_unlisted(error: OSError) -> None:
+    if not isinstance(error, NotADirectoryError):
+        log.warning(f"The folder {error.filename} was passed over: {error.strerror}.")
 
 
 def matching_files(folder: Path, pattern: str) -> Iterator[tuple[Path, re.Match[str]]]:
@@ -120,6 +137,18 @@ def matching_audio(folder: Path, pattern: str) -> Iterator[tuple[Path, re.Match[
         if (match := ending.search(path.as_posix().removesuffix(path.suffix))) and match[0] not in seen:
             seen.add(match[0])
             yield path, match
+
+
+def named_clips(folder: Path, pattern: str, codes: Mapping[str, str] | None = None) -> Rows:
+    """A row for each clip whose name matches, with the pattern's named groups as columns.
+
+    The group ``emotion`` is one of ``codes`` or a spelling in the vocabulary. ``gender`` opens with F or M.
+    """
+    for path, match in matching_audio(folder, pattern):
+        fields = match.groupdict()
+        emotion = (codes or {}).get(fields["emotion"]) or standard_emotion(fields["emotion"])
+        gender = GENDERS.get(fields.pop("gender", "")[:1].upper())
+        yield {"id": path.stem, "path": path, "gender": gender, **fields, "emotion": emotion}
 
 
 def refuse_audio(folder: Path, pattern: str, its_corpus: str, wanted: str) -> None:

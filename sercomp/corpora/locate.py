@@ -1,11 +1,12 @@
 """Turn what a user calls a corpus (a name, ``NAME=FOLDER``, a manifest or a folder) into its table."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
 
-from sercomp.corpora.corpus import Corpus
+from sercomp.corpora.corpus import Corpus, NoClipsError
 from sercomp.corpora.registry import CORPORA
 from sercomp.corpora.user.audformat_database import HEADER, read_audformat
 from sercomp.corpora.user.folders import read_emotion_folders
@@ -18,7 +19,7 @@ def read_corpus(spec: str | Path) -> pd.DataFrame:
 
     A bare name means the whole corpus, under ``SERCOMP_DATA``. ``NAME=FOLDER`` also takes a part of it,
     which is then called ``NAME-partial`` in every result. A folder is an audformat database or has a folder
-    per emotion, unless it bears a known corpus's name.
+    per emotion, unless it bears a known corpus's name and holds its clips.
     """
     spec = str(spec).strip()
     name, has_folder, folder = spec.partition("=")
@@ -29,7 +30,9 @@ def read_corpus(spec: str | Path) -> pd.DataFrame:
     path = Path(os.path.normpath(Path(spec).expanduser().absolute()))
     if spec and path.is_dir():
         if corpus := CORPORA.get(path.name.lower()):
-            return _as_found(corpus, path)
+            # A user's own folder may well be called korean.
+            with suppress(NoClipsError):
+                return _as_found(corpus, path)
         return read_audformat(path) if (path / HEADER).is_file() else read_emotion_folders(path)
     if path.suffix.lower() in (".csv", ".tsv", ".xlsx") or path.is_file():
         return read_manifest(spec)

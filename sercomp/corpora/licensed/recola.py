@@ -36,10 +36,6 @@ def _read(path: Path) -> pd.DataFrame:
     return pd.read_csv(path, sep=";", dtype=float).rename(columns=str.strip)
 
 
-def _rows(folder: Path) -> Rows:
-    return with_emotions(_turns(folder))
-
-
 RECOLA = Corpus(
     name="recola",
     title="RECOLA",
@@ -49,6 +45,6 @@ RECOLA = Corpus(
     licence="by agreement with its authors",
     credit="Ringeval et al. (2013)",
     source="https://diuf.unifr.ch/main/diva/recola/",
-    rows=_rows,
+    rows=lambda folder: with_emotions(_turns(folder)),
     note=f"RECOLA's {QUADRANT_RULE}",
 )

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from sercomp.corpora.corpus import Corpus, Rows, matching_audio
+from sercomp.corpora.corpus import Corpus, Rows, named_clips
 
 _EMOTIONS = {
     "a": "angry",
@@ -16,15 +16,8 @@ _EMOTIONS = {
 
 
 def _rows(folder: Path) -> Rows:
-    for path, match in matching_audio(folder, r"(DC|JE|JK|KL)[/_]([adfhn]|sa|su)(\d\d)"):
-        speaker, code, number = match.groups()
-        yield {
-            "id": f"{speaker}_{code}{number}",
-            "path": path,
-            "speaker": speaker,
-            "emotion": _EMOTIONS[code],
-            "gender": "male",
-        }
+    for clip in named_clips(folder, r"(?P<speaker>DC|JE|JK|KL)[/_](?P<emotion>[adfhn]|sa|su)\d\d", _EMOTIONS):
+        yield clip | {"id": f"{clip['speaker']}_{clip['id'].split('_')[-1]}", "gender": "male"}
 
 
 SAVEE = Corpus(

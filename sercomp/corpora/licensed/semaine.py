@@ -45,10 +45,6 @@ def _turns(folder: Path) -> Rows:
             }
 
 
-def _rows(folder: Path) -> Rows:
-    return with_emotions(_turns(folder))
-
-
 SEMAINE = Corpus(
     name="semaine",
     title="SEMAINE",
@@ -58,7 +54,7 @@ SEMAINE = Corpus(
     licence="by agreement with its authors",
     credit="McKeown et al. (2012)",
     source="https://semaine-db.eu/",
-    rows=_rows,
+    rows=lambda folder: with_emotions(_turns(folder)),
     note=(
         f"SEMAINE's {QUADRANT_RULE} Each recording counts as a speaker, so a user who came twice may be on "
         "both sides of a split inside SEMAINE."

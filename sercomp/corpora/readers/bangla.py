@@ -2,25 +2,18 @@
 
 from pathlib import Path
 
-from sercomp.corpora.corpus import Corpus, Rows, matching_audio, refuse_audio
+from sercomp.corpora.corpus import Corpus, Rows, named_clips, refuse_audio
 
-_EMOTIONS = ("happy", "sad", "angry", "surprised", "neutral")
+_EMOTIONS = {"1": "happy", "2": "sad", "3": "angry", "4": "surprised", "5": "neutral"}
 
 
 def _rows(folder: Path) -> Rows:
     # BanglaSER has five emotions, each at one intensity.
     refuse_audio(folder, r"03-01-(0[125]-02|0[34]-01|0[678]-0[12])(-\d\d){3}", "RAVDESS", "BanglaSER")
     # Three files start with 01 for 03.
-    for path, match in matching_audio(folder, r"0[13](-01-0([1-5])-0[12]-(0[123])-0[123]-(\d\d))"):
-        name, code, sentence, actor = match.groups()
-        yield {
-            "id": f"03{name}",
-            "path": path,
-            "speaker": actor,
-            "emotion": _EMOTIONS[int(code) - 1],
-            "gender": "male" if int(actor) % 2 else "female",
-            "sentence": sentence,
-        }
+    pattern = r"0[13]-01-0(?P<emotion>[1-5])-0[12]-(?P<sentence>0[123])-0[123]-(?P<speaker>\d\d)"
+    for clip in named_clips(folder, pattern, _EMOTIONS):
+        yield clip | {"id": "03" + clip["id"][2:], "gender": "male" if int(clip["speaker"]) % 2 else "female"}
 
 
 BANGLA = Corpus(

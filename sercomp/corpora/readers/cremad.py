@@ -4,18 +4,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from sercomp.corpora.corpus import Corpus, Rows, find_file, matching_audio
+from sercomp.corpora.corpus import Corpus, Rows, find_file, named_clips
 from sercomp.corpora.origins import GitHubCommit
-from sercomp.corpora.table import standard_emotion
 
-_VOTE_COLUMNS = {
-    "A": "votes_angry",
-    "D": "votes_disgusted",
-    "F": "votes_fearful",
-    "H": "votes_happy",
-    "N": "votes_neutral",
-    "S": "votes_sad",
-}
+_EMOTIONS = ("angry", "disgusted", "fearful", "happy", "neutral", "sad")
+#: The table of votes heads each emotion by its initial.
+_VOTE_COLUMNS = {name[0].upper(): f"votes_{name}" for name in _EMOTIONS}
 
 
 def _mended(clip: str) -> str:
@@ -43,19 +37,10 @@ def _voice_votes(folder: Path) -> dict[str, dict[str, int]]:
 
 def _rows(folder: Path) -> Rows:
     genders, votes = _genders(folder), _voice_votes(folder)
-    pattern = r"(1\d{3})_([A-Z]{3})_(ANG|DIS|FEA|HAP|NEU|SAD)_(?:LO|MD|HI|XX?)"
-    for path, match in matching_audio(folder, pattern):
-        actor, sentence, code = match.groups()
-        clip = _mended(path.stem)
-        yield {
-            "id": clip,
-            "path": path,
-            "speaker": actor,
-            "emotion": standard_emotion(code),
-            "gender": genders.get(actor),
-            "sentence": sentence,
-            **votes.get(clip, {}),
-        }
+    pattern = r"(?P<speaker>1\d{3})_(?P<sentence>[A-Z]{3})_(?P<emotion>ANG|DIS|FEA|HAP|NEU|SAD)_(?:LO|MD|HI|XX?)"
+    for clip in named_clips(folder, pattern):
+        name = _mended(clip["id"])
+        yield clip | {"id": name, "gender": genders.get(clip["speaker"])} | votes.get(name, {})
 
 
 CREMAD = Corpus(
@@ -73,6 +58,7 @@ CREMAD = Corpus(
         commit="1658cd342dff90010aa843eaeebd53610a08b1dc",
         digest="392aecdd9b9f7778fc2733aeb89cb1e55e9c6952f049e710d884c449ab7cb585",
         keep=r"AudioWAV/.+|VideoDemographics\.csv|processedResults/tabulatedVotes\.csv|LICENSE\.txt|README\.md",
+        lfs_mirror="https://gitlab.com/cs-cooper-lab/crema-d-mirror/-/raw/main",
     ),
     request="Its authors ask every user to register on the form that is linked there.",
 )

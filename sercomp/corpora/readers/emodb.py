@@ -2,18 +2,10 @@
 
 from pathlib import Path
 
-from sercomp.corpora.corpus import Corpus, Rows, find_file, matching_audio
+from sercomp.corpora.corpus import Corpus, Rows, find_file, named_clips
 from sercomp.corpora.origins import Archive
 
-_EMOTIONS = {
-    "W": "angry",
-    "L": "bored",
-    "E": "disgusted",
-    "A": "fearful",
-    "F": "happy",
-    "T": "sad",
-    "N": "neutral",
-}
+_EMOTIONS = {"W": "angry", "L": "bored", "E": "disgusted", "A": "fearful", "F": "happy", "T": "sad", "N": "neutral"}
 _MEN = {"03", "10", "11", "12", "15"}
 
 
@@ -28,17 +20,9 @@ def _recognised_shares(folder: Path) -> dict[str, float]:
 
 def _rows(folder: Path) -> Rows:
     recognised = _recognised_shares(folder)
-    for path, match in matching_audio(folder, r"(\d\d)([ab]\d\d)([WLEAFTN])[a-z]"):
-        speaker, sentence, code = match.groups()
-        yield {
-            "id": path.stem,
-            "path": path,
-            "speaker": speaker,
-            "emotion": _EMOTIONS[code],
-            "gender": "male" if speaker in _MEN else "female",
-            "sentence": sentence,
-            "recognised": recognised.get(path.stem),
-        }
+    for clip in named_clips(folder, r"(?P<speaker>\d\d)(?P<sentence>[ab]\d\d)(?P<emotion>[WLEAFTN])[a-z]", _EMOTIONS):
+        gender = "male" if clip["speaker"] in _MEN else "female"
+        yield clip | {"gender": gender, "recognised": recognised.get(clip["id"])}
 
 
 EMODB = Corpus(

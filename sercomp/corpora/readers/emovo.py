@@ -2,30 +2,14 @@
 
 from pathlib import Path
 
-from sercomp.corpora.corpus import GENDERS, Corpus, Rows, matching_audio
+from sercomp.corpora.corpus import Corpus, Rows, named_clips
 
-_EMOTIONS = {
-    "rab": "angry",
-    "gio": "happy",
-    "neu": "neutral",
-    "tri": "sad",
-    "dis": "disgusted",
-    "pau": "fearful",
-    "sor": "surprised",
-}
+_EMOTIONS = {"rab": "angry", "gio": "happy", "tri": "sad", "pau": "fearful", "sor": "surprised"}
 
 
 def _rows(folder: Path) -> Rows:
-    for path, match in matching_audio(folder, rf"({'|'.join(_EMOTIONS)})-([fm]\d)-([a-z]\d)"):
-        code, speaker, sentence = match.groups()
-        yield {
-            "id": path.stem,
-            "path": path,
-            "speaker": speaker,
-            "emotion": _EMOTIONS[code],
-            "gender": GENDERS[speaker[0].upper()],
-            "sentence": sentence,
-        }
+    pattern = rf"(?P<emotion>{'|'.join(_EMOTIONS)}|neu|dis)-(?P<speaker>(?P<gender>[fm])\d)-(?P<sentence>[a-z]\d)"
+    return named_clips(folder, pattern, _EMOTIONS)
 
 
 EMOVO = Corpus(

@@ -1,22 +1,16 @@
 """EYASE: ``Female02/fm01_sad (9)`` is speaker with gender, then emotion and take."""
 
+import re
 from pathlib import Path
 
-from sercomp.corpora.corpus import Corpus, Rows, matching_audio
-from sercomp.corpora.table import standard_emotion
+from sercomp.corpora.corpus import Corpus, Rows, named_clips
 
 
 def _rows(folder: Path) -> Rows:
     # Female02's files carry Female01's prefix, so only the folder tells the speaker.
-    for path, match in matching_audio(folder, r"((Female|Male)\d\d)/(?:.+/)?[a-z]+\d\d_(ang|hap|neu|sad) ?\((\d+)\)"):
-        speaker, gender, code, take = match.groups()
-        yield {
-            "id": f"{speaker}_{code}_{take}",
-            "path": path,
-            "speaker": speaker,
-            "emotion": standard_emotion(code),
-            "gender": gender.lower(),
-        }
+    pattern = r"(?P<speaker>(?P<gender>Female|Male)\d\d)/(?:.+/)?[a-z]+\d\d_(?P<emotion>ang|hap|neu|sad) ?\(\d+\)"
+    for clip in named_clips(folder, pattern):
+        yield clip | {"id": "_".join([clip["speaker"], *re.findall(r"[a-z\d]+", clip["id"])[1:]])}
 
 
 EYASE = Corpus(

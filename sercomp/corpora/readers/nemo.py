@@ -4,9 +4,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from sercomp.corpora.corpus import Corpus, Rows, find_file, matching_audio
+from sercomp.corpora.corpus import Corpus, Rows, find_file, named_clips
 from sercomp.corpora.origins import GitHubCommit
-from sercomp.corpora.table import standard_emotion
 
 
 def _genders(folder: Path) -> dict[str, str]:
@@ -19,17 +18,9 @@ def _genders(folder: Path) -> dict[str, str]:
 
 def _rows(folder: Path) -> Rows:
     genders = _genders(folder)
-    pattern = r"([A-Z]{2}\d)_(anger|fear|happiness|neutral|sadness|surprised)_(\d+)"
-    for path, match in matching_audio(folder, pattern):
-        speaker, label, sentence = match.groups()
-        yield {
-            "id": path.stem,
-            "path": path,
-            "speaker": speaker,
-            "emotion": standard_emotion(label),
-            "gender": genders.get(speaker),
-            "sentence": sentence,
-        }
+    pattern = r"(?P<speaker>[A-Z]{2}\d)_(?P<emotion>anger|fear|happiness|neutral|sadness|surprised)_(?P<sentence>\d+)"
+    for clip in named_clips(folder, pattern):
+        yield clip | {"gender": genders.get(clip["speaker"])}
 
 
 NEMO = Corpus(

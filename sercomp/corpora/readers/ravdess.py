@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from sercomp.corpora.corpus import Corpus, Rows, matching_audio, refuse_audio
+from sercomp.corpora.corpus import Corpus, Rows, named_clips, refuse_audio
 from sercomp.corpora.origins import Archive
 
 _EMOTIONS = ("neutral", "calm", "happy", "sad", "angry", "fearful", "disgusted", "surprised")
@@ -12,16 +12,9 @@ def _rows(folder: Path) -> Rows:
     # RAVDESS has two sentences, two repetitions and 24 actors.
     refuse_audio(folder, r"03-01-0\d-0\d-(03-0\d-\d\d|0\d-03-\d\d|0\d-0\d-(2[5-9]|3\d))", "BanglaSER", "RAVDESS")
     # Only audio-only (03) speech (01): the videos repeat the same takes, and song is another task.
-    for path, match in matching_audio(folder, r"03-01-0([1-8])-0[12]-(0[12])-0[12]-(\d\d)"):
-        code, sentence, actor = match.groups()
-        yield {
-            "id": path.stem,
-            "path": path,
-            "speaker": actor,
-            "emotion": _EMOTIONS[int(code) - 1],
-            "gender": "male" if int(actor) % 2 else "female",
-            "sentence": sentence,
-        }
+    pattern = r"03-01-0(?P<emotion>[1-8])-0[12]-(?P<sentence>0[12])-0[12]-(?P<speaker>\d\d)"
+    for clip in named_clips(folder, pattern, dict(zip("12345678", _EMOTIONS, strict=True))):
+        yield clip | {"gender": "male" if int(clip["speaker"]) % 2 else "female"}
 
 
 RAVDESS = Corpus(

@@ -2,23 +2,15 @@
 
 from pathlib import Path
 
-from sercomp.corpora.corpus import Corpus, Rows, matching_audio
+from sercomp.corpora.corpus import Corpus, Rows, named_clips
 from sercomp.corpora.origins import Dataverse
-from sercomp.corpora.table import standard_emotion
 
 
 def _rows(folder: Path) -> Rows:
-    for path, match in matching_audio(folder, r"(OAF?|YAF)_([a-z]+)_(angry|disgust|fear|happy|neutral|ps|sad)"):
-        speaker, word, code = match.groups()
-        yield {
-            "id": path.stem,
-            "path": path,
-            # OA_bite_neutral is a misspelt clip of OAF, not a third speaker.
-            "speaker": "OAF" if speaker == "OA" else speaker,
-            "emotion": "surprised" if code == "ps" else standard_emotion(code),
-            "gender": "female",
-            "sentence": word,
-        }
+    pattern = r"(?P<speaker>OAF?|YAF)_(?P<sentence>[a-z]+)_(?P<emotion>angry|disgust|fear|happy|neutral|ps|sad)"
+    for clip in named_clips(folder, pattern, {"ps": "surprised"}):
+        # OA_bite_neutral is a misspelt clip of OAF, not a third speaker.
+        yield clip | {"speaker": "OAF" if clip["speaker"] == "OA" else clip["speaker"], "gender": "female"}
 
 
 TESS = Corpus(

@@ -2,24 +2,17 @@
 
 from pathlib import Path
 
-from sercomp.corpora.corpus import Corpus, Rows, matching_audio
+from sercomp.corpora.corpus import Corpus, Rows, named_clips
 from sercomp.corpora.origins import GitHubCommit
 
 _EMOTIONS = {"A": "angry", "H": "happy", "N": "neutral", "S": "sad"}
 
 
 def _rows(folder: Path) -> Rows:
-    for path, match in matching_audio(folder, r"(S([MF])\d+)_F\d+_([AHNS])(\d+)"):
-        speaker, gender, code, number = match.groups()
-        yield {
-            "id": path.stem,
-            "path": path,
-            "speaker": speaker,
-            "emotion": _EMOTIONS[code],
-            "gender": "male" if gender == "M" else "female",
-            # Numbers 2k-1 and 2k are the halves of one segment.
-            "segment": f"{code}{(int(number) + 1) // 2}",
-        }
+    for clip in named_clips(folder, r"(?P<speaker>S(?P<gender>[MF])\d+)_F\d+_(?P<emotion>[AHNS])\d+", _EMOTIONS):
+        # Numbers 2k-1 and 2k are the halves of one segment.
+        half = clip["id"].split("_")[-1]
+        yield clip | {"segment": f"{half[0]}{(int(half[1:]) + 1) // 2}"}
 
 
 URDU = Corpus(

@@ -7,11 +7,14 @@ from tempfile import TemporaryDirectory
 
 import pandas as pd
 
-from sercomp.corpora.user.folders import own_table, with_mapped_labels
+from sercomp.corpora.paths import resolved_paths
+from sercomp.corpora.user.clips import own_table, stretch_names
+from sercomp.corpora.user.labels import with_mapped_labels
 from sercomp.errors import SercompError
 
 log = logging.getLogger(__name__)
 HEADER = "db.yaml"
+_RATINGS = ["arousal", "valence", "dominance"]
 
 
 def read_audformat(folder: Path) -> pd.DataFrame:
@@ -22,19 +25,14 @@ def read_audformat(folder: Path) -> pd.DataFrame:
     if len(nameless := labelled["file"][labelled["speaker"].isna()]):
         raise SercompError(f"{folder.name} gives no speaker for {nameless.iloc[0]}. List its clips in a manifest.")
     start, end = labelled["start"].dt.total_seconds(), labelled["end"].dt.total_seconds()
-    clips = pd.DataFrame(
-        {
-            "id": labelled["file"].astype(str),
-            "path": [folder / name for name in labelled["file"]],
-            "speaker": labelled["speaker"].astype(str),
-            "label": labelled["emotion"].astype(str),
-            "gender": labelled["gender"].astype(str).str.lower(),
-        }
-    )
+    text = labelled[["file", "speaker", "emotion", "gender", "sex"]].astype(object).astype(str)
+    clips = text[["speaker"]].assign(label=text["emotion"], gender=text["gender"].fillna(text["sex"]).str.lower())
     if start.any() or end.notna().any():
-        spans = [f"@{first:.12g}-{last:.12g}".removesuffix("nan") for first, last in zip(start, end, strict=True)]
-        clips = clips.assign(id=clips["id"] + spans, start=start, end=end)
-    return own_table(folder, with_mapped_labels(folder, clips))
+        clips = clips.assign(start=start, end=end)
+    paths = resolved_paths(folder / name for name in text["file"])
+    clips = clips.assign(id=text["file"] + stretch_names(clips), path=paths)
+    clips = clips.join(labelled[_RATINGS].dropna(axis="columns", how="all"))
+    return own_table(folder.name, with_mapped_labels(folder, clips))
 
 
 def _labelled_segments(folder: Path) -> pd.DataFrame:
@@ -50,7 +48,10 @@ def _labelled_segments(folder: Path) -> pd.DataFrame:
             Path(copy, HEADER).write_text(yaml.safe_dump(header, sort_keys=False), encoding="utf-8")
             for table in (*folder.glob("db.*.csv"), *folder.glob("db.*.parquet")):
                 shutil.copy(table, copy)
-            found = audformat.Database.load(copy).get("emotion", ["speaker", "gender"])
+            database = audformat.Database.load(copy)
+            # CREMA-D has listeners' labels beside the desired ones, which its own reader takes too.
+            tables = [name for name in database.tables if "desired" in name.split(".")] or None
+            found = database.get("emotion", ["speaker", "gender", "sex", *_RATINGS], tables=tables)
         except (yaml.YAMLError, KeyError, RuntimeError, TypeError, ValueError) as error:
             cause = " ".join(str(error).replace(copy, str(folder)).split())[:200]
             raise SercompError(

@@ -1,35 +1,30 @@
 """A user's own corpus, listed in a CSV or xlsx file with the columns ``path``, ``speaker`` and ``emotion``."""
 
-import logging
 import os
 import posixpath
-import unicodedata
-from functools import cache
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
-from sercomp.corpora.table import clip_table
-from sercomp.corpora.user.labels import SKIP, emotions_of, how_to_map
+from sercomp.corpora.paths import folded, resolved_paths
+from sercomp.corpora.table import EMOTIONS
+from sercomp.corpora.user.clips import own_table, people_of, stretch_names
+from sercomp.corpora.user.labels import emotions_of, how_to_map, without_skipped
 from sercomp.corpora.user.spreadsheet import read_columns, refuse_first
-from sercomp.corpora.user.times import read_times
+from sercomp.corpora.user.times import MISSING, read_times
 from sercomp.errors import SercompError
 
-log = logging.getLogger(__name__)
-
-_IN_SECONDS = r"( ?time)?( (in )?(s|secs?|seconds))?"
 _REQUIRED = {
-    "path": r"(audio|wav|file) ?(path|name|file|filename)?",
+    "path": r"(audio|wav|file) ?(path|name|file|filename|filepath)?",
     "speaker": r"(speaker|spkr?|actor|subject) ?(id|name)?",
     "emotion": r"(emotion ?)?label",
 }
 _DESCRIPTIVE = {"gender": "sex", "sentence": "sentence ?id", "language": "", "elicitation": ""}
-_TIMES = {
-    "start": f"(start|begin|onset){_IN_SECONDS}",
-    "end": f"(end|stop){_IN_SECONDS}",
-    "time in another unit": r"start( ?time)? (in )?(ms|msec|milliseconds|samples?|frames?|min|minutes)",
-}
+_RATINGS = {"arousal": "activation|emo ?act", "valence": "emo ?val", "dominance": "emo ?dom"}
+_RATINGS |= {f"votes_{emotion}": "" for emotion in EMOTIONS}
 _GENDERS = {"m": "male", "man": "male", "f": "female", "woman": "female"}
+_CHANNELS = {"left": "1", "l": "1", "a": "1", "right": "2", "r": "2", "b": "2"}
 _SPREADSHEET_ERROR = r"(?i)#?N/A|#(?:REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!|SPILL!)"
 
 
@@ -39,36 +34,28 @@ def read_manifest(path: str | Path) -> pd.DataFrame:
     Labels outside the vocabulary are mapped by a file beside it: ``NAME.labels.csv`` for ``NAME.csv``.
     """
     path = Path(path).expanduser().absolute()
-    rows = read_columns(path, _REQUIRED, _DESCRIPTIVE | _TIMES)
+    rows = read_columns(path, _REQUIRED, _DESCRIPTIVE | _RATINGS | {"channel": "channel (id|no|number)"})
     if rows.empty:
         raise SercompError(f"{path.name} lists no clips.")
-    if "time in another unit" in rows and "start" not in rows:
-        raise SercompError(f"{path.name} has times in another unit. Give them in seconds, as start and end.")
     rows = _with_emotions(path, rows)
     for column in ("path", "speaker"):
         _require_filled(path, rows[column])
     for column in rows.filter(["speaker", *_DESCRIPTIVE]):
         rows[column] = rows[column].str.normalize("NFKC")
-    names = _file_names(path, rows["path"])
-    speakers = _speakers(path, rows["speaker"])
-    clips = rows.filter(["emotion", *_DESCRIPTIVE]).replace("", None).assign(id=names, speaker=speakers)
-    clips["path"] = [os.path.join(path.parent, name) for name in names.tolist()]  # noqa: PTH118  (ten times faster)
-    if "gender" in clips:
+    _require_distinct_speakers(path, rows["speaker"])
+    clips = rows.filter(["speaker", "emotion", *_DESCRIPTIVE]).replace("", None).join(read_times(path, rows))
+    if "gender" in rows:
         clips["gender"] = clips["gender"].str.lower().str.rstrip(".").replace(_GENDERS)
-    if "start" in rows or "end" in rows:
-        times = read_times(path, rows)
-        spans = [_span(start, end) for start, end in zip(times["start"].fillna(0), times["end"], strict=True)]
-        clips = clips.assign(id=names + pd.Series(spans, rows.index), **times)
-    refuse_first(path, clips["id"], clips["id"].duplicated(), "{} is listed twice.")
-    return clip_table(clips, path.stem, people="manifest").assign(person=people_of(speakers).to_numpy())
-
-
-def people_of(speakers: pd.Series) -> pd.Series:
-    """The ``person`` of each speaker in a user's own corpus, which outlasts letter case and Excel's lost zeros.
-
-    All such corpora share one prefix, so that a speaker who is named in two of them is one person.
-    """
-    return "manifest/" + _all_folded(speakers).str.replace(r"^0*(\d+?)(?:\.0+)?$", r"\1", regex=True)
+    if "channel" in rows:
+        clips["channel"] = _channels(path, rows["channel"])
+    for column in rows.filter(list(_RATINGS)):
+        clips[column] = _ratings(path, rows[column])
+    names, files = _files(path, rows["path"])
+    stretches = stretch_names(clips)
+    clips = clips.assign(id=names + stretches, path=files)
+    again = (files + stretches).duplicated() | clips["id"].duplicated()
+    refuse_first(path, clips["id"], again, "{} is listed twice. Parts of one file need the columns start and end.")
+    return own_table(path.stem, clips)
 
 
 def _require_filled(path: Path, cells: pd.Series) -> None:
@@ -84,70 +71,46 @@ def _with_emotions(path: Path, rows: pd.DataFrame) -> pd.DataFrame:
     unknown = emotions.isna()
     _require_filled(path, labels[unknown])
     refuse_first(path, labels, unknown, f"unknown emotion {{}}. {how_to_map(labels[unknown], mapping_file)}")
-    skipped = emotions == SKIP
-    if skipped.all():
-        raise SercompError(f"{mapping_file.name} skips every clip of {path.name}.")
-    if skipped.any():
-        log.warning(
-            f"{skipped.sum()} of the {len(rows)} clips of {path.name} were skipped, as {mapping_file.name} asks."
-        )
-    return rows.assign(emotion=emotions)[~skipped]
+    return without_skipped(rows.assign(emotion=emotions), path.name, mapping_file)
 
 
-def _speakers(path: Path, written: pd.Series) -> pd.Series:
-    """Each speaker's name as it was first written."""
+def _require_distinct_speakers(path: Path, written: pd.Series) -> None:
     is_rounded = written.str.fullmatch(r"\d[.,]\d+E\+\d+")
     refuse_first(path, written, is_rounded, "Excel has rounded the speaker to {}. Format that column as text.")
-    folded, people = _all_folded(written), people_of(written)
-    names = written.groupby(people).transform("first")
-    if (differs := folded != folded.groupby(people).transform("first")).any():
-        complaint = f"the speaker {{}} may be {names[differs.idxmax()]!r} or someone else. Write each speaker one way."
+    first = written.groupby(people_of(written)).transform("first")
+    if (differs := written.map(folded) != first.map(folded)).any():
+        complaint = f"the speaker {{}} may be {first[differs.idxmax()]!r} or someone else. Write each speaker one way."
         refuse_first(path, written, differs, complaint)
-    return names
 
 
-def _file_names(path: Path, written: pd.Series) -> pd.Series:
-    """Paths with forward slashes, spelt as they are on disk. Windows and macOS let another letter case pass."""
+def _channels(path: Path, written: pd.Series) -> pd.Series:
+    numbers = written.str.lower().replace(_CHANNELS).str.extract(r"^0*([1-9]\d?)(?:[.,]0+)?$")[0].astype(float)
+    complaint = "the channel {} is not a number counted from 1. Rename the column if it means something else."
+    refuse_first(path, written, numbers.isna() & ~written.str.fullmatch(MISSING), complaint)
+    return numbers
+
+
+def _ratings(path: Path, written: pd.Series) -> pd.Series:
+    """Numbers with either decimal mark. A column of words, such as high and low, stays text."""
+    given = written.mask(written.str.fullmatch(MISSING) | written.str.fullmatch(_SPREADSHEET_ERROR))
+    numbers = pd.to_numeric(given.str.replace(",", ".").str.replace("\u2212", "-"), errors="coerce").astype(float)
+    if numbers.isna().all() and given.notna().any():
+        return given
+    refuse_first(path, written, given.notna() & ~np.isfinite(numbers), f"the {written.name} {{}} is no number.")
+    return numbers
+
+
+def _files(path: Path, written: pd.Series) -> tuple[pd.Series, pd.Series]:
+    """Each file's name for its id, with forward slashes, and its resolved path."""
     slashed = written.str.replace("\\", "/").str.strip('"')
     if os.name != "nt":
         on_drive = slashed.str.match(r"[A-Za-z]:/")
         refuse_first(path, written, on_drive, "{} is on a Windows drive. Give paths relative to the manifest.")
-
-    @cache
-    def entries(folder: str) -> dict[str, str]:
-        """A folder's names by their exact and their folded spelling. A folded one that fits two is left out."""
-        try:
-            names = os.listdir(path.parent / folder)  # noqa: PTH208
-        except OSError:
-            return {}
-        folded: dict[str, str] = {}
-        for name in names:
-            key = _folded(name)
-            folded[key] = "" if key in folded else name
-        return {f"/{key}": name for key, name in folded.items()} | {name: name for name in names}
-
-    @cache
-    def on_disk(name: str) -> str:
-        folder, leaf = posixpath.split(name)
-        if not leaf:
-            return name
-        folder = on_disk(folder)
-        return posixpath.join(folder, entries(folder).get(leaf) or entries(folder).get(f"/{_folded(leaf)}") or leaf)
-
-    homed = (str(Path.home()) + name[1:] if name.startswith("~/") else name for name in slashed.tolist())
-    return pd.Series([on_disk(posixpath.normpath(name)) for name in homed], written.index)
-
-
-def _folded(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
-
-
-def _all_folded(names: pd.Series) -> pd.Series:
-    return names.map({name: _folded(name) for name in names.unique()})
-
-
-def _span(start: float, end: float) -> str:
-    """What tells a part of a file from the whole in a clip's id, such as ``@1.5-4``."""
-    if pd.isna(end):
-        return f"@{start:.12g}-" if start else ""
-    return f"@{start:.12g}-{end:.12g}"
+    names = slashed.unique().tolist()
+    places = (Path.home() / name[2:] if name.startswith("~/") else path.parent / name for name in names)
+    home, *files = resolved_paths([path.parent, *places])
+    ids = {}
+    for name, file in zip(names, files, strict=True):
+        tidy, on_disk = posixpath.normpath(name), file.removeprefix(home + os.sep).replace(os.sep, "/")
+        ids[name] = on_disk if tidy == on_disk or folded(tidy) == folded(on_disk) else tidy
+    return slashed.map(ids), slashed.map(dict(zip(names, files, strict=True)))

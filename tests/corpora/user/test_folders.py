@@ -11,7 +11,15 @@ from sercomp.errors import SercompError
 
 @pytest.mark.parametrize(
     "layout",
-    ["{label}/{speaker}_1.wav", "{label}/{speaker}/1.flac", "{speaker}/{label}/1.m4a", "Train/{label}/{speaker}-1.wav"],
+    [
+        "{label}/{speaker}_1.wav",
+        "{label}/{speaker}/1.flac",
+        "{speaker}/{label}/1.m4a",
+        "Train/{label}/{speaker}-1.wav",
+        "study/{label}/{speaker}_1.m4v",
+        "study/v2/{speaker}/{label}/1.wmv",
+        "{label}/cut/{speaker}_1.wav",
+    ],
 )
 def test_each_layout_gives_the_same_table(tree, layout):
     names = [layout.format(label=label, speaker=speaker) for label in ("Anger", "sad") for speaker in ("03", "ann")]
@@ -38,7 +46,9 @@ def test_a_speaker_in_a_folder_and_in_a_manifest_is_one_person(tree):
         (["notes.txt"], "no audio"),
         (["1.wav"], "emotion and speaker of 1.wav"),
         (["sad/a_1.wav", "stray.wav"], "emotion and speaker of stray.wav"),
-        (["x/y/sad/1.wav"], "emotion and speaker of x/y/sad"),
+        (["x/y/sad/1.wav", "v/w/sad/1.wav"], "emotion and speaker of v/w/sad"),
+        (["study/sad/1.wav", "study/angry/2.wav"], "speaker of study/angry/2.wav"),
+        (["sad/clip_1.wav", "angry/clip_2.wav"], "speaker of angry/clip_2.wav"),
         (["sad/1.wav", "angry/2.wav"], "speaker of angry/2.wav"),
         (["sad/001_x.wav", "sad/002_x.wav", "angry/003_x.wav"], "seem not to open with a speaker"),
         (["sad/s_1.wav", "sad/s_2.wav", "angry/a_1.wav", "angry/a_2.wav"], "seem not to open with a speaker"),
@@ -52,9 +62,27 @@ def test_what_cannot_be_told_is_refused(tree, names, message):
 
 def test_own_labels_are_mapped_or_skipped(tree, caplog):
     mapping = {"labels.csv": "label,emotion\nWut,angry\nrest,skip\n"}
-    clips = read_corpus(tree("ann/wut/1.wav", "ann/sad/1.wav", "ann/rest/1.wav", mapping))
+    clips = read_corpus(tree("ann/wut/1.wav", "ann/sad/1.wav", "ben/rest/1.wav", mapping))
     assert list(clips["emotion"]) == ["sad", "angry"]
     assert "1 of the 3 clips of own were skipped" in caplog.text
+
+
+def test_no_file_is_passed_over_in_silence(tree, caplog):
+    folder = tree("sad/a_1.wav", "sad/a_1.mp3", "sad/a_2.wav", "sad/a_3.xyz", "sad/a_4")
+    (folder / "sad" / "loop").symlink_to(folder)
+    assert read_corpus(folder)["id"].tolist() == ["sad/a_1.wav", "sad/a_2.wav"]
+    assert all(f"sad/{name}" in caplog.text for name in ("a_1.mp3", "a_3.xyz", "a_4"))
+
+
+def test_a_linked_folder_gives_the_files_own_paths(tree, tmp_path):
+    folder = tree("sad/ann/03a01Ta.wav", "sad/ben/08a01Ta.wav")
+    (tmp_path / "link").symlink_to(folder)
+    for spec in (tmp_path / "link", f"emodb={tmp_path / 'link'}"):
+        assert read_corpus(spec).loc[0, "path"] == str(folder / "sad" / "ann" / "03a01Ta.wav")
+
+
+def test_an_own_folder_may_bear_a_known_name(tree):
+    assert read_corpus(tree("korean/sad/a/1.wav", "korean/sad/b/1.wav") / "korean")["speaker"].tolist() == ["a", "b"]
 
 
 @pytest.fixture
@@ -103,6 +131,33 @@ def test_audformat_segments(tmp_path, database):
         ["wav/b.wav@0-1.5", "8", 0, 1.5],
         ["wav/b.wav@1.5-", "8", 1.5, ""],
     ]
+
+
+def test_cremad_in_audformat_gives_the_desired_emotion(tree):
+    """Laid out like audEERING's CREMA-D: a table for each split and kind of rater, and the speaker's sex."""
+    audformat = pytest.importorskip("audformat")
+    files = ["1001/1001_DFA_ANG_XX.wav", "1002/1002_DFA_SAD_XX.wav"]
+    db = audformat.Database("crema-d")
+    db.schemes["speaker"] = audformat.Scheme(labels={1001: {"sex": "male"}, 1002: {"sex": "female"}})
+    db.schemes["emotion"] = audformat.Scheme(labels=["anger", "sadness", "no_agreement"])
+    db.schemes["arousal"] = audformat.Scheme("float")
+    for table, column, rows, values in [
+        ("files", "speaker", files, [1001, 1002]),
+        ("emotion.categories.desired.train", "emotion", files[:1], ["anger"]),
+        ("emotion.categories.desired.test", "emotion", files[1:], ["sadness"]),
+        ("emotion.categories.train", "emotion.0", files[:1], ["sadness"]),
+        ("emotion.categories.face.test.gold_standard", "emotion", files[1:], ["no_agreement"]),
+        ("ratings", "arousal", files, [0.75, 0.25]),
+    ]:
+        db[table] = audformat.Table(audformat.filewise_index(rows))
+        db[table][column] = audformat.Column(scheme_id=column.split(".")[0])
+        db[table][column].set(values)
+    db.save(folder := tree(*files))
+    clips = read_corpus(folder).sort_values("id", ignore_index=True)
+    expected = [["1001", "angry", "male", 0.75], ["1002", "sad", "female", 0.25]]
+    assert clips[["speaker", "emotion", "gender", "arousal"]].to_numpy().tolist() == expected
+    columns = ["path", "speaker", "emotion"]
+    pd.testing.assert_frame_equal(read_corpus(f"cremad={folder}")[columns], clips[columns])
 
 
 def test_audformat_without_one_emotion_and_speaker_a_clip_is_refused(tmp_path, database):

@@ -90,6 +90,89 @@ def test_times_as_people_write_them(read, cells):
 
 
 @pytest.mark.parametrize(
+    ("headings", "cells"),
+    [
+        ("start;duration", "61.8;2.45"),
+        ("offset;duration", "61,8;2,45"),
+        ("Onset;Offset", "61.8;64.25"),
+        ("begin;stop;dur", "61.8;64.25;2.5"),
+        ("end;length", "64.25;2.45"),
+        ("tmin;tmax", "61.8;64.25"),
+        ("start_ms;end_ms", "61800;64250"),
+        ("segmentStartTime;Duration [msec]", "61.8;2450"),
+        ("start;end", "61800 ms;64.25s"),
+        ("start;end", "0 days 00:01:01.800000;0 days 00:01:04.250000"),
+        ("from;to", "00:01:01,800;1:04,25"),
+        ("Begin Time - hh:mm:ss.ms;Begin Time - msec;Duration - ss.msec", "00:01:01.800;61800;2.45"),
+    ],
+)
+def test_times_as_tools_write_them(read, headings, cells, caplog):
+    clips = read(f"path;speaker;emotion;{headings}\na.wav;1;sad;{cells}")
+    assert clips.loc[0, ["id", "start", "end"]].tolist() == ["a.wav@61.8-64.25", 61.8, 64.25]
+    assert not caplog.text
+
+
+@pytest.mark.parametrize("end", ["", "NaT", "NA", "nan", "-1", "-1.0"])
+def test_ways_to_say_the_files_end(read, end):
+    assert read(f"{TIMED}a.wav;1;sad;0 days;{end}\nb.wav;1;sad;2;{end}")["id"].tolist() == ["a.wav", "b.wav@2-"]
+    assert read(f"{TIMED}a.wav;1;sad;;{end}")[["start", "end"]].isna().all(axis=None)
+
+
+@pytest.mark.parametrize("heading", ["duration", "audio_duration", "length", "Timestamp", "start date"])
+def test_a_time_that_places_no_clip_is_reported(read, heading, caplog):
+    assert "end" not in read(f"path,speaker,emotion,{heading}\na.wav,1,sad,2.5")
+    assert f"{heading!r} of mine.csv is not used" in caplog.text
+
+
+@pytest.mark.parametrize("place", range(4))
+@pytest.mark.parametrize("closed_after", [1, 4])
+@pytest.mark.parametrize("suffix", [".wav", ""])
+def test_two_stray_quotation_marks_swallow_no_rows(read, place, closed_after, suffix):
+    rows = [HEADER.strip().split(","), *([f"{number}{suffix}", "1", "sad"] for number in range(6))]
+    texts = ["text", '"Oh no', *["fine"] * 5]
+    texts[1 + closed_after] = 'she said"'
+    lines = [",".join([*row[:place], text, *row[place:]]) for row, text in zip(rows, texts, strict=True)]
+    with pytest.raises(SercompError, match="row 2: a quotation mark"):
+        read("\n".join(lines))
+
+
+def test_a_cell_may_hold_several_lines(read):
+    clips = read('path,speaker,emotion,text\na.wav,1,sad,"Well, yes,\nsad, so sad, ""no"", more"\nb.wav,1,angry,')
+    assert clips["id"].tolist() == ["a.wav", "b.wav"]
+
+
+def test_ratings_and_votes_are_kept(read):
+    clips = read(
+        "path;speaker;emotion;Activation;valence;dominance;votes_sad\na.wav;1;sad;2,5;-1;low;7\nb;1;sad;NA;0;;"
+    )
+    assert clips.loc[0, ["arousal", "valence", "dominance", "votes_sad"]].tolist() == [2.5, -1, "low", 7]
+    assert clips.loc[1, ["arousal", "dominance", "votes_sad"]].isna().all()
+
+
+def test_predictions_with_a_speaker_are_a_manifest(read):
+    rows = [
+        "a.wav,1.0,0.5,2.0,sad,0.9,0.1,0.9,,ann",
+        "a.wav,right,0.5,2.0,angry,0.8,0.8,0.2,,ben",
+        "b.wav,,0.0,3,sad,,,,,ann",
+    ]
+    clips = read("\n".join(["path,channel,start,end,emotion,confidence,angry,sad,note,speaker", *rows]))
+    assert clips["id"].tolist() == ["a.wav@0.5-2#1", "a.wav@0.5-2#2", "b.wav@0-3"]
+    assert clips["channel"].fillna(0).tolist() == [1, 2, 0]
+
+
+def test_a_file_has_one_path_however_it_is_reached(read, tmp_path):
+    audio, deep = tmp_path / "audio", tmp_path / "train" / "deep"
+    deep.mkdir(parents=True)
+    (tmp_path / "train" / "folder").symlink_to(audio)
+    (tmp_path / "train" / "link.wav").symlink_to(audio / "a.wav")
+    (tmp_path / "train" / "down").symlink_to(audio)
+    for written in ("../audio/a.wav", "deep/../../AUDIO/A.wav", "Folder/a.wav", "link.wav", "down/../audio/a.wav"):
+        assert read(f"{HEADER}{written},1,sad", "train/mine.csv").loc[0, "path"] == str(audio / "a.wav")
+    with pytest.raises(SercompError, match=r"row 3: 'link.wav' is listed twice"):
+        read(f"{HEADER}{audio / 'a.wav'},1,sad\nlink.wav,1,sad", "train/mine.csv")
+
+
+@pytest.mark.parametrize(
     ("content", "message"),
     [
         (f"Title\n\n{HEADER}a.wav,1,sad\nb.wav,,sad", "row 5: the speaker is missing"),
@@ -102,7 +185,17 @@ def test_times_as_people_write_them(read, cells):
         (f"{HEADER}C:\\audio\\a.wav,1,sad", "row 2: .* Windows drive"),
         ('path,speaker,emotion,note\na.wav,1,sad,"oh\nb.wav,1,sad,', "row 2: a quotation mark"),
         ("path,speaker,emotion,Emotion\na.wav,1,sad,angry", "row 1: 'emotion' and 'Emotion'"),
-        ("path,speaker,emotion,start_ms,end_ms\na.wav,1,sad,0,900", "another unit"),
+        (f"a.wav,1,sad\n{HEADER}b.wav,1,sad", "row 2: there are clips above this header"),
+        ("path,speaker,emotion,start_frame,end_frame\na.wav,1,sad,0,900", "'start_frame' looks like a time"),
+        ("path,speaker,emotion,start,EndSample\na.wav,1,sad,0,900", "'EndSample' looks like a time"),
+        ("path,speaker,emotion,start,duration (frames)\na.wav,1,sad,0,900", "looks like a time"),
+        ("path,speaker,emotion,offset\na.wav,1,sad,2", "an offset alone"),
+        ("path,speaker,emotion,start,Ende\na.wav,1,sad,0,1\na.wav,1,sad,2,3", "row 3: .* several starts"),
+        ("path,speaker,emotion,start,stop,duration\na.wav,1,sad,0,48000,3", "row 2: .* duration disagree"),
+        ("path,speaker,emotion,start,start,end\na.wav,1,sad,0,5,9", "row 2: .* another start"),
+        ("path,speaker,emotion,channel\na.wav,1,sad,0", "row 2: the channel '0' is not a number counted from 1"),
+        ("path,speaker,emotion,arousal\na.wav,1,sad,2\nb.wav,1,sad,?", r"row 3: the arousal '\?' is no number"),
+        (f"{TIMED}a.wav;1;sad;00:00:01:12;2", "row 2: '00:00:01:12' is not a time"),
         (f"{TIMED}a.wav;1;sad;1,250;2,500", "row 2: the comma in '1,250' may mark decimals or thousands"),
         (f"{TIMED}a.wav;1;sad;0,5;1\nb.wav;1;sad;0.5;1", "row 3: '0.5' has a decimal point"),
         (f"{TIMED}a.wav;1;sad;-1;2", "row 2: '-1' is not a time"),
@@ -124,6 +217,13 @@ def test_doubtful_workbooks(read, tmp_path):
     with pytest.raises(SercompError, match="not a workbook"):
         read(CLEAN, "mine.xlsx")
     rows = [line.split(",") for line in CLEAN.splitlines()]
+    with pytest.raises(SercompError, match="row 2: the speaker is missing"):
+        read_corpus(workbook(tmp_path / "error.xlsx", clips=[rows[0], ["a.wav", "#REF!", "sad"]]))
+    book = openpyxl.Workbook()
+    book.active["A1"] = book.active["XFD1048576"] = "stray"
+    book.save(tmp_path / "vast.xlsx")
+    with pytest.raises(SercompError, match="unused rows and columns"):
+        read_corpus(tmp_path / "vast.xlsx")
     with pytest.raises(SercompError, match="sheets old and new"):
         read_corpus(workbook(tmp_path / "two.xlsx", old=rows, new=rows))
 
