@@ -3,8 +3,8 @@
 import os
 import platform
 import shutil
-import tempfile
 import time
+import uuid
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -34,19 +34,23 @@ def replacing(path: Path) -> Iterator[Path]:
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     remove_abandoned_scratch(path.parent)
+    scratch = path.parent / f"{_SCRATCH}_{_MACHINE}_{os.getpid()}_{uuid.uuid4().hex}"
     try:
-        with tempfile.TemporaryDirectory(prefix=f"{_SCRATCH}_{_MACHINE}_{os.getpid()}_", dir=path.parent) as scratch:
-            yield (new := Path(scratch, f"new{path.suffix}"))
-            if new.is_file():
-                with new.open("rb+") as file:
-                    os.fsync(file.fileno())
-            elif new.is_dir() and path.is_dir():
-                path.rename(Path(scratch, "old"))
-            new.replace(path)
+        scratch.mkdir()
+        yield (new := scratch / f"new{path.suffix}")
+        if new.is_file():
+            with new.open("rb+") as file:
+                os.fsync(file.fileno())
+        elif new.is_dir() and path.is_dir():
+            (scratch / "old").mkdir()
+            path.rename(scratch / "old" / path.name)
+        new.replace(path)
     except OSError as error:
         if error.errno and _SCRATCH in str(error.filename or _SCRATCH):
             raise OSError(error.errno, error.strerror, str(path)) from error
         raise
+    finally:
+        _remove(scratch)
 
 
 def remove_abandoned_scratch(folder: Path) -> None:
@@ -56,4 +60,12 @@ def remove_abandoned_scratch(folder: Path) -> None:
         with suppress(OSError, ValueError):
             is_dead = machine == _MACHINE and not psutil.pid_exists(int(process))
             if is_dead or time.time() - scratch.stat().st_mtime > _DAY:
-                shutil.rmtree(scratch)
+                _remove(scratch)
+
+
+def _remove(scratch: Path) -> None:
+    """A folder that was moved aside, and whose successor never came, goes back first."""
+    for old in scratch.glob("old/*"):
+        if not (home := scratch.parent / old.name).exists():
+            old.rename(home)
+    shutil.rmtree(scratch, ignore_errors=True)

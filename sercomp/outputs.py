@@ -42,8 +42,8 @@ def require_replaceable(*paths: Path) -> None:
         lines = receipt.read_bytes() if receipt.exists() else b""
         if path.exists() and path.stat().st_size and _receipt_line(path) not in lines:
             raise SercompError(
-                f"The output would overwrite {path}, which was changed after sercomp wrote it, or is not on record "
-                "as sercomp's. Move or delete it, or choose another place."
+                f"The output would overwrite {path}, which was changed after sercomp wrote it, or is not on record as "
+                "sercomp's, so it may hold someone's work. Move or delete it, or choose another place."
             )
 
 

@@ -28,7 +28,7 @@ def real_clips():
 
 @pytest.fixture
 def toy():
-    """SyntheticCorpora features of four corpora, a to d, with six speakers and 120 clips each."""
+    """Synthetic features of four corpora, a to d, with six speakers and 120 clips each."""
     data = make_corpora(n_corpora=4, n_speakers=6, clips_per_speaker=20, n_invariant=6, n_specific=4, n_noise=6)
     ids = [f"clip{row}" for row in range(len(data.y))]
     corpus = np.array(list("abcd"))[data.corpus]
@@ -43,4 +43,4 @@ def toy():
             "fingerprint": ids,
         }
     )
-    return FeatureSet(clips, {"planted": data.X.astype("f4")}, {"encoder": "planted"})
+    return FeatureSet(clips, {"synthetic": data.X.astype("f4")}, {"encoder": "synthetic"})

@@ -18,7 +18,7 @@ from sercomp import cluster
 from sercomp.cli import main
 from sercomp.cluster import on_cluster
 from sercomp.errors import SercompError
-from sercomp.evaluation import code_version, grid
+from sercomp.evaluation import cache, grid
 from sercomp.evaluation.protocol import evaluate
 from sercomp.features.encoder import Encoder
 from sercomp.features.extract import extract
@@ -32,9 +32,9 @@ LOOPBACK = "--host 127.0.0.1 --no-dashboard --dashboard-address 127.0.0.1:0 --sc
 def client(tmp_path_factory):
     """Three workers, which like those on other machines have their own copy of the package."""
     folder = tmp_path_factory.mktemp("cluster")
-    shutil.copytree(code_version.PACKAGE, folder / "sercomp", ignore=shutil.ignore_patterns("packed"))
-    code_version.code_version.cache_clear()
-    code_version.code_version()
+    shutil.copytree(cache.PACKAGE, folder / "sercomp", ignore=shutil.ignore_patterns("packed"))
+    cache.code_version.cache_clear()
+    cache.code_version()
     with ExitStack() as cleanup:
         for role in ("scheduler --port 0", *["worker --nthreads 2 --no-nanny --local-directory ."] * 3):
             command = [sys.executable, "-m", "dask", *role.split(), *LOOPBACK.split()]

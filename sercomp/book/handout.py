@@ -8,17 +8,15 @@ import jupytext
 import nbformat
 
 from sercomp.book.sources import LANDING, chapter_sources
-from sercomp.errors import SercompError
+from sercomp.outputs import require_replaceable, write_outputs
 
 _SOLUTION = re.compile(r"^```\{admonition\} Solution\n.*?^```$\n?", re.DOTALL | re.MULTILINE)
 
 
 def write_handouts(out: Path, chapters: Sequence[str] = ()) -> list[Path]:
-    """Write a notebook for each named chapter, or for all. None is written if one would replace a file."""
+    """Write a notebook for each named chapter, or for all. None is written if one would replace someone's work."""
     sources = {out / f"{name}.ipynb": source for name, source in chapter_sources(chapters).items() if name != LANDING}
-    if taken := [path for path in sources if path.exists()]:
-        raise SercompError(f"{taken[0]} exists, and may hold someone's work. Choose a new folder.")
-    out.mkdir(parents=True, exist_ok=True)
+    require_replaceable(*sources)
     for path, source in sources.items():
         notebook = jupytext.read(source)
         notebook.metadata.pop("jupytext", None)
@@ -27,5 +25,5 @@ def write_handouts(out: Path, chapters: Sequence[str] = ()) -> list[Path]:
                 notebook.cells[place] = nbformat.v4.new_code_cell("# Your answer")
             else:
                 cell.source = _SOLUTION.sub("", cell.source).strip()
-        nbformat.write(notebook, path)
+        write_outputs({path: f"{nbformat.writes(notebook)}\n".encode()})
     return list(sources)

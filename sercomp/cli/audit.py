@@ -15,7 +15,7 @@ def run(arguments: Namespace) -> None:
     from sercomp.outputs import require_replaceable, write_outputs
     from sercomp.report.spreadsheets import as_csv
 
-    written = [arguments.out / name for name in ("findings.csv", "files.csv")] if arguments.out else []
+    written = [arguments.out.expanduser() / name for name in ("findings.csv", "files.csv")] if arguments.out else []
     require_replaceable(*written)
     result = audit(arguments.corpus)
     print(result)

@@ -23,7 +23,7 @@ def configure(parser: ArgumentParser) -> None:
     )
     add_encoder_options(parser)
     parser.add_argument("--emotions", type=names, metavar="E,F", help="default: angry,happy,neutral,sad")
-    parser.add_argument("--seeds", type=int, default=5, metavar="N", help="repeats of each run (default: 5)")
+    parser.add_argument("--seeds", type=int, default=5, metavar="N", help="repeats of each trial (default: 5)")
     parser.add_argument("--budget", type=int, default=100, metavar="N", help="target labels (default: 100)")
     parser.add_argument("--benchmark-only", action="store_true", help="test on the benchmark clips alone")
     parser.add_argument("--jobs", type=int, default=-1, metavar="N", help="processes (default: one per core)")
@@ -33,13 +33,12 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from sercomp.corpora.table import FOUR_EMOTIONS, standard_emotions
+    from sercomp.corpora.table import FOUR_EMOTIONS
     from sercomp.evaluation.protocol import evaluate
     from sercomp.outputs import require_replaceable
     from sercomp.report.document import REPORT_FILES, write_report
     from sercomp.report.tables import readable
 
-    emotions = standard_emotions(arguments.emotions or FOUR_EMOTIONS)
     require_replaceable(*(arguments.out.expanduser() / name for name in REPORT_FILES))
     evaluation = evaluate(
         arguments.sources,
@@ -50,7 +49,7 @@ def run(arguments: Namespace) -> None:
         seeds=arguments.seeds,
         budget=arguments.budget,
         benchmark_only=arguments.benchmark_only,
-        emotions=emotions,
+        emotions=arguments.emotions or FOUR_EMOTIONS,
         jobs=arguments.jobs,
         scheduler=arguments.scheduler,
         resume=not arguments.fresh,

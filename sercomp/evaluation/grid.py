@@ -1,4 +1,4 @@
-"""Run the cells of an experiment on the local cores or on a cluster, and keep each as it finishes."""
+"""Run the trials of an experiment on the local cores or on a cluster, and keep each as it finishes."""
 
 import logging
 import pickle
@@ -15,8 +15,7 @@ from tqdm import tqdm
 
 from sercomp.cluster import active_client
 from sercomp.errors import SercompError
-from sercomp.evaluation.cache import TrialCache, read_trial, write_trial
-from sercomp.evaluation.code_version import code_version, is_edited
+from sercomp.evaluation.cache import TrialCache, code_version, is_edited, read_trial, write_trial
 from sercomp.evaluation.trial import Outcome, Trial, run_trial
 from sercomp.features.featureset import FeatureSet
 
@@ -27,41 +26,40 @@ _turn = threading.Lock()
 
 
 def run_grid(trials: Sequence[Trial], jobs: int = -1, resume: bool = True) -> list[Outcome]:
-    """Return the outcomes of all trials, in order. With ``resume``, cells that were kept are not run again."""
-    store = TrialCache()
-    paths = [store.path_of(trial) for trial in trials]
-    done = {cell: kept for cell, path in enumerate(paths) if resume and (kept := read_trial(path))}
+    """Return the outcomes of all trials, in order. With ``resume``, trials that were kept are not run again."""
+    paths = list(map(TrialCache().path_of, trials))
+    done = {number: kept for number, path in enumerate(paths) if resume and (kept := read_trial(path))}
     if done:
-        log.info(f"{len(done)} of the {len(trials)} runs were finished before.")
-    if waiting := {cell: trial for cell, trial in enumerate(trials) if cell not in done}:
+        log.info(f"{len(done)} of the {len(trials)} trials were finished before.")
+    if waiting := {number: trial for number, trial in enumerate(trials) if number not in done}:
         client = active_client()
         with closing(_on_cores(waiting, jobs) if client is None else _on_workers(waiting, client)) as finished:
-            progress = tqdm(finished, "evaluate", len(trials), initial=len(done), unit="run", leave=False, disable=None)
-            for cell, outcomes in progress:
-                write_trial(paths[cell], outcomes)
-                done[cell] = outcomes
-    return [outcome for cell in sorted(done) for outcome in done[cell]]
+            bar = tqdm(finished, "evaluate", len(trials), initial=len(done), unit="trial", leave=False, disable=None)
+            for number, outcomes in bar:
+                write_trial(paths[number], outcomes)
+                done[number] = outcomes
+    return [outcome for number in sorted(done) for outcome in done[number]]
 
 
-def _run_numbered(cell: int, trial: Trial) -> tuple[int, list[Outcome]]:
+def _run_numbered(number: int, trial: Trial) -> tuple[int, list[Outcome]]:
     # One thread, because the number of threads changes the last bits of a sum, and so a search's path.
     with threadpool_limits(1):
-        return cell, run_trial(trial)
+        return number, run_trial(trial)
 
 
 def _on_cores(trials: Mapping[int, Trial], jobs: int) -> Finished:
     n_processes = min(joblib.effective_n_jobs(jobs), len(trials))
     parallel = joblib.Parallel(n_processes, return_as="generator_unordered", batch_size=1)
     try:
-        yield from parallel(joblib.delayed(_run_numbered)(cell, trial) for cell, trial in trials.items())
+        yield from parallel(joblib.delayed(_run_numbered)(number, trial) for number, trial in trials.items())
     except TerminatedWorkerError as error:
         raise SercompError(
-            "A process was killed, most likely for want of memory. Run again with fewer jobs; finished runs are kept."
+            "A process was killed, most likely for want of memory. Run again with fewer jobs; finished trials are kept."
         ) from error
 
 
 def _on_workers(trials: Mapping[int, Trial], client: Any) -> Finished:
-    """Each feature set is one task, which all the cells that use it depend on, so it is sent once."""
+    """Each feature set is one task, which all the trials that use it depend on, so it is sent once."""
     import cloudpickle
     from distributed import as_completed
 
@@ -71,11 +69,11 @@ def _on_workers(trials: Mapping[int, Trial], client: Any) -> Finished:
         return client.submit(pickle.loads, pickle.dumps(features), pure=False)
 
     running = []
-    for cell, trial in trials.items():
+    for number, trial in trials.items():
         settings = {name: value for name, value in vars(trial).items() if name not in ("sources", "targets")}
         data = map(sent, (trial.sources, *trial.targets))
         running.append(
-            client.submit(_run_on_worker, code_version(), cell, cloudpickle.dumps(settings), *data, pure=False)
+            client.submit(_run_on_worker, code_version(), number, cloudpickle.dumps(settings), *data, pure=False)
         )
     try:
         yield from (future.result() for future in as_completed(running, loop=client.loop))
@@ -85,7 +83,7 @@ def _on_workers(trials: Mapping[int, Trial], client: Any) -> Finished:
 
 
 def _run_on_worker(
-    code: str, cell: int, settings: bytes, sources: FeatureSet, *targets: FeatureSet
+    code: str, number: int, settings: bytes, sources: FeatureSet, *targets: FeatureSet
 ) -> tuple[int, list[Outcome]]:
     if code != code_version() or is_edited():
         raise SercompError(
@@ -93,4 +91,4 @@ def _run_on_worker(
             "after it started. Install the same ones, then restart both."
         )
     with _turn:
-        return _run_numbered(cell, Trial(sources, targets, **pickle.loads(settings)))
+        return _run_numbered(number, Trial(sources, targets, **pickle.loads(settings)))

@@ -1,6 +1,6 @@
 """`evaluate`: run named methods from sources to targets under the rules of the experiment."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from operator import itemgetter
 from typing import Any
 
@@ -13,12 +13,13 @@ from sercomp.corpora.table import FOUR_EMOTIONS
 from sercomp.errors import SercompError
 from sercomp.evaluation.grid import run_grid
 from sercomp.evaluation.guards import require_separate, without_duplicates
+from sercomp.evaluation.preflight import require_feasible, stand_in
 from sercomp.evaluation.results import MEAN, TRIAL_KEY, Evaluation
 from sercomp.evaluation.scenarios import transfers_of
 from sercomp.evaluation.trial import Trial, labelling_halves
-from sercomp.features.encoder import DEFAULT_ENCODER, EncoderChoice
+from sercomp.features.encoder import EncoderChoice
 from sercomp.features.featureset import FeatureSet, concatenate
-from sercomp.features.load import CorpusSpec, as_list, is_benchmark, load_each
+from sercomp.features.load import CorpusSpec, as_list, benchmark_of, load_each, wanted_emotions
 from sercomp.features.pack import PACKED_CORPORA
 from sercomp.methods.contract import access_of, selects_features
 from sercomp.methods.registry import DEFAULT_METHODS, make_method
@@ -35,7 +36,7 @@ def evaluate(
     *,
     scenario: str | None = None,
     features: FeatureSet | None = None,
-    encoder: EncoderChoice | str = DEFAULT_ENCODER,
+    encoder: EncoderChoice | str | None = None,
     seeds: int = 5,
     budget: int = 100,
     emotions: Sequence[str] = FOUR_EMOTIONS,
@@ -55,45 +56,60 @@ def evaluate(
             Each method that selects features brings a random subset of equal size as its control.
         scenario: A named experiment, in place of ``sources`` and ``targets``.
         features: Ready-made features in which to look corpora up by name, in place of ``encoder``.
-        encoder: A hub name or folder, or an `EncoderChoice`.
-        seeds: How many times to repeat each run. A verdict needs five.
+        encoder: A hub name or folder, or an `EncoderChoice`. None takes that of the feature sets among the
+            corpora, or else the default one.
+        seeds: How many times to repeat each trial. A verdict needs five.
         budget: How many target clips a method with ``labelled`` access may label.
-        emotions: The classes to train and test on.
+        emotions: The classes to train and test on, in any spelling that a manifest may use.
         benchmark_only: Test only on the benchmark clips of packed targets.
         measure_gap: Fit each method a second time, for the intra-corpus score and the generalization gap.
         jobs: Processes to use; -1 is one per core.
         scheduler: A Dask scheduler's address, cluster or client, on which to extract and run instead.
-        resume: Reuse the runs that were finished before with the same data, settings and code.
+        resume: Reuse the trials that were finished before with the same data, settings and code.
         keep_models: Return the fitted methods too, as ``models``. The cache holds none, so every trial is run.
     """
     if seeds < 1 or budget < 1:
         raise SercompError("The number of seeds and the budget must each be at least 1.")
     if jobs == 0:
         raise SercompError("The number of jobs must be at least 1, or -1 for one per core.")
-    estimators = _estimators(methods)
+    methods = _by_name(methods)
+    estimators = {name: make_method(method) if isinstance(method, str) else method for name, method in methods.items()}
     controls = _controls(estimators)
     needs_labels = "labelled" in {access_of(estimator) for estimator in estimators.values()}
     plan, notes = _plan(sources, targets, scenario, features)
     specs = list(dict.fromkeys(spec for sides in plan for side in sides for spec in side))
     found = [_look_up(spec, features) for spec in specs]
+    emotions = wanted_emotions(emotions, found)
+    if len(emotions) < 2:
+        raise SercompError("Name at least two emotions to tell apart.")
+
+    def transfers(corpora: Iterable[FeatureSet]) -> Iterator[tuple[FeatureSet, list[FeatureSet]]]:
+        by_spec = dict(zip(specs, corpora, strict=True))
+        for sides in plan:
+            trained, tested = (_by_corpus([by_spec[spec] for spec in side]) for side in sides)
+            yield concatenate(trained), [benchmark_of(target) if benchmark_only else target for target in tested]
+
+    def require_pool(target: FeatureSet) -> None:
+        for seed in range(seeds if needs_labels else 0):
+            labelling_halves(target, seed, budget)
+
+    def before_extraction(tables: list[pd.DataFrame]) -> None:
+        for training, tested in transfers(map(stand_in, tables)):
+            require_feasible(training, tested, [method for method in methods.values() if isinstance(method, str)])
+            for target in tested:
+                require_pool(target)
+
+    trials = []
     with on_cluster(scheduler):
-        loaded = dict(zip(specs, load_each(found, encoder, emotions), strict=True))
-        trials = []
-        for source_specs, target_specs in plan:
-            training = without_duplicates(concatenate(_by_corpus([loaded[spec] for spec in source_specs])))
-            tested = _by_corpus([loaded[spec] for spec in target_specs])
-            if benchmark_only:
-                tested = [target.take(is_benchmark(target.clips)) for target in tested]
+        for training, tested in transfers(load_each(found, encoder, emotions, check=before_extraction)):
+            training = without_duplicates(training)
             for target in tested:
                 require_separate(training, target)
+                require_pool(target)
                 notes += [*training.notes, *target.notes, *_missing_classes(training, target, emotions)]
-                for seed in range(seeds if needs_labels else 0):
-                    labelling_halves(target, seed, budget)
             trials += [
-                Trial(
-                    training, tuple(tested), name, estimator, seed, budget, controls.get(name), measure_gap, keep_models
-                )
-                for name, estimator in estimators.items()
+                Trial(training, tuple(tested), name, method, seed, budget, controls.get(name), measure_gap, keep_models)
+                for name, method in estimators.items()
                 for seed in range(seeds)
                 if name not in controls.values()
             ]
@@ -117,12 +133,12 @@ def evaluate(
     )
 
 
-def _estimators(methods: Methods) -> dict[str, Any]:
+def _by_name(methods: Methods) -> Mapping[str, Any]:
     if not isinstance(methods, Mapping):
         methods = {name: name for name in ([methods] if isinstance(methods, str) else methods)}
     if not methods:
         raise SercompError("Name at least one method.")
-    return {name: make_method(method) if isinstance(method, str) else method for name, method in methods.items()}
+    return methods
 
 
 def _controls(estimators: dict[str, Any]) -> dict[str, str]:
@@ -174,7 +190,10 @@ def _by_corpus(parts: list[FeatureSet]) -> list[FeatureSet]:
 
 def _missing_classes(sources: FeatureSet, target: FeatureSet, emotions: Sequence[str]) -> Iterator[str]:
     name, present = target.corpora[0], set(target.y)
-    if absent := [emotion for emotion in emotions if emotion not in present]:
+    if absent := [emotion for emotion in map(str, emotions) if emotion not in present]:
         yield f"{name} has no {' or '.join(absent)} clips, so it is scored on the classes that it has."
     if unlearnt := sorted(present - set(sources.y)):
         yield f"The sources have no {' or '.join(unlearnt)} clips, so those clips of {name} all count as errors."
+    for source, labels in sources.clips.groupby("corpus", sort=False)["emotion"]:
+        if lacking := sorted(set(sources.clips["emotion"]) - set(labels)):
+            yield f"The source {source} has no {' or '.join(map(str, lacking))} clips."

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sercomp.corpora.table import EMOTIONS
 from sercomp.errors import SercompError, unknown_name
-from sercomp.evaluation.metrics import macro_f1, uar
+from sercomp.evaluation.metrics import checked_labels, macro_f1, uar
 from sercomp.evaluation.statistics import FEWEST_SEEDS, FEWEST_SPEAKERS, average, estimate_uar
 
 #: The target of the rows that average over targets.
@@ -46,6 +47,8 @@ class Evaluation:
         """
         if lacking := [name for name in _PREDICTION_COLUMNS if name not in predictions or predictions[name].hasnans]:
             raise SercompError(f"Every row of the predictions needs a value for {' and '.join(lacking)}.")
+        for method, predicted in predictions.groupby("method")["predicted"]:
+            checked_labels(predicted, len(predicted), {*predictions["emotion"].unique(), *EMOTIONS}, str(method))
         key = ["target", "method", "access", "seed"]
         results = pd.DataFrame(
             dict(zip(key, names, strict=True))

@@ -34,10 +34,12 @@ def estimate_uar(predictions: pd.DataFrame, minus: pd.DataFrame | None = None) -
     """
     hits, counts = _tally(predictions)
     if minus is not None:
-        other_hits, other_counts = _tally(minus)
-        if hits.shape != other_hits.shape or not np.array_equal(counts, other_counts):
+        known = (rows.filter(["seed", "speaker", "emotion", "id"]).dropna(axis=1) for rows in (predictions, minus))
+        names = pd.Index.intersection(*(rows.columns for rows in known))
+        own, other = (np.sort(pd.util.hash_pandas_object(rows[names], index=False)) for rows in (predictions, minus))
+        if not np.array_equal(own, other):
             raise SercompError("A paired comparison needs both methods on the same clips and seeds.")
-        hits = hits - other_hits
+        hits = hits - _tally(minus)[0]
     n_seeds, n_speakers, _ = hits.shape
     value = float((hits.mean(axis=0).sum(axis=0) / counts.sum(axis=0)).mean())
     if n_speakers < 2:
@@ -74,10 +76,10 @@ def _tally(predictions: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     """Right answers by seed, speaker and class, and clips by speaker and class."""
     seeds = predictions["seed"] if "seed" in predictions else pd.Series(0, predictions.index)
     columns = (seeds, predictions["speaker"], predictions["emotion"])
-    cell = tuple(pd.factorize(column, sort=True)[0] for column in columns)
-    hits, counts = np.zeros((2, *(codes.max() + 1 for codes in cell)))
-    np.add.at(hits, cell, (predictions["emotion"] == predictions["predicted"]).to_numpy(float))
-    np.add.at(counts, cell, 1)
+    index = tuple(pd.factorize(column, sort=True)[0] for column in columns)
+    hits, counts = np.zeros((2, *(codes.max() + 1 for codes in index)))
+    np.add.at(hits, index, (predictions["emotion"] == predictions["predicted"]).to_numpy(float))
+    np.add.at(counts, index, 1)
     return hits, counts.mean(axis=0)
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from sercomp.errors import SercompError
 from sercomp.evaluation.guards import Annotator, heard_unlabelled, require_independent_predictions, tuned_on
-from sercomp.evaluation.metrics import macro_f1, uar
+from sercomp.evaluation.metrics import checked_labels, macro_f1, uar
 from sercomp.features.featureset import FeatureSet
 from sercomp.methods.contract import access_of, classifier_of, fit_with, n_features_used, seeded
 from sercomp.methods.selection.pipelines import random_subset
@@ -65,20 +65,21 @@ def _outcomes(trial: Trial) -> Iterator[Outcome]:
     if access == "none":
         fitted, intra = trial.fit(trial.sources), _intra_uar(trial)
     for target in trial.targets:
+        classes = np.union1d(trial.sources.y, target.y)
         if access == "none":
-            predicted = np.asarray(fitted.predict(target.X))
+            predicted = checked_labels(fitted.predict(target.X), len(target), classes, trial.method)
             require_independent_predictions(trial.method, fitted, target.X, predicted)
         elif access == "unlabelled":
             # Shuffled, because corpora are often sorted by emotion.
             order = np.random.default_rng(trial.seed).permutation(len(target))
             shuffled = target.X[order]
             fitted, intra = trial.fit(trial.sources, shuffled), _intra_uar(trial, shuffled)
-            predicted = np.asarray(fitted.predict(shuffled))[order.argsort()]
+            predicted = checked_labels(fitted.predict(shuffled), len(target), classes, trial.method)[order.argsort()]
         else:
-            predicted = np.empty(len(target), dtype=trial.sources.y.dtype)
+            predicted = np.empty(len(target), dtype=classes.dtype)
             for pool, tested in labelling_halves(target, trial.seed, trial.budget):
                 fitted = trial.fit(trial.sources, target.X[pool], target.y[pool])
-                predicted[tested] = fitted.predict(target.X[tested])
+                predicted[tested] = checked_labels(fitted.predict(target.X[tested]), len(tested), classes, trial.method)
             intra = _intra_uar(trial, target.X[pool], target.y[pool])
         key = {"target": target.corpora[0], "method": trial.method, "access": shown_access, "seed": trial.seed}
         score = uar(target.y, predicted)
@@ -144,9 +145,9 @@ def labelling_halves(target: FeatureSet, seed: int, budget: int) -> list[tuple[n
     half = hold_out_speakers(target.y, target.column("person"), np.zeros(len(target)), 0.5, rng)
     if not half.any():
         raise SercompError(f"Labelling needs two speakers in {name}: one to label and one to test.")
-    fingerprints, halves = target.column("fingerprint"), []
+    recordings, halves = target.column("copy_group" if "copy_group" in target.clips else "fingerprint"), []
     for tested in (half, ~half):
-        pool = rng.permutation(np.flatnonzero(~np.isin(fingerprints, fingerprints[tested])))
+        pool = rng.permutation(np.flatnonzero(~np.isin(recordings, recordings[tested])))
         if budget > len(pool):
             raise SercompError(
                 f"The budget of {budget} labels is larger than the pool: half of the speakers of {name} "

@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import GroupKFold
 
+from sercomp.corpora.table import EMOTIONS
+from sercomp.evaluation.metrics import checked_labels
 from sercomp.evaluation.statistics import uar_with_interval
 from sercomp.features.featureset import FeatureSet
 from sercomp.methods.contract import fit_with, seeded
@@ -13,6 +15,7 @@ from sercomp.methods.contract import fit_with, seeded
 
 def score(features: FeatureSet, predicted: np.ndarray) -> pd.Series:
     """``uar``, ``low`` and ``high`` of some predictions for these clips."""
+    predicted = checked_labels(predicted, len(features), {*features.y, *EMOTIONS}, "The method")
     return uar_with_interval(features.clips.assign(speaker=features.clips["person"], predicted=predicted))
 
 
@@ -29,5 +32,5 @@ def cross_predict(
     predicted = np.empty_like(features.y)
     for train, test in splitter.split(features.X, groups=groups):
         fitted = fit_with(seeded(estimator, seed), features.X[train], features.y[train], speaker=groups[train])
-        predicted[test] = fitted.predict(features.X[test])
+        predicted[test] = checked_labels(fitted.predict(features.X[test]), len(test), features.y, "The method")
     return predicted

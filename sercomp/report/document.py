@@ -7,6 +7,7 @@ from pathlib import Path
 import jinja2
 import matplotlib as mpl
 
+from sercomp.errors import SercompError
 from sercomp.evaluation.results import Evaluation
 from sercomp.outputs import write_outputs
 from sercomp.report.figures import image_address, plot_intervals
@@ -32,13 +33,18 @@ def write_report(evaluation: Evaluation, folder: str | Path) -> Path:
 def _page(evaluation: Evaluation) -> bytes:
     summary, methods = evaluation.summary(), evaluation.methods
     baselines = [name for name in ("full", "random-subset") if name in methods] or methods[:1]
-    comparisons = {name: evaluation.compare(name) for name in baselines if len(methods) > 1}
+    comparisons, notes = {}, list(evaluation.notes)
+    for name in baselines if len(methods) > 1 else ():
+        try:
+            comparisons[name] = evaluation.compare(name)
+        except SercompError as error:
+            notes.append(f"Nothing is paired with {name}. {error}")
     with mpl.rc_context(theme()):
         figure = image_address(plot_intervals(summary))
     templates = jinja2.Environment(loader=jinja2.PackageLoader("sercomp", "report"), autoescape=True)
     page = templates.get_template("report.html").render(
         transfers=evaluation.results[["sources", "target"]].drop_duplicates().to_numpy(),
-        notes=evaluation.notes,
+        notes=notes,
         figure=figure,
         summary=table_html(summary),
         comparisons={name: table_html(table.drop(columns=["baseline", "note"])) for name, table in comparisons.items()},

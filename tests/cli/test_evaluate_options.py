@@ -1,4 +1,5 @@
 import pandas as pd
+import pytest
 
 from sercomp.cli import main
 from sercomp.cli._options import names
@@ -17,6 +18,20 @@ def test_a_manifest_is_never_overwritten_by_the_results(tmp_path, capsys):
     (manifest := tmp_path / "results.csv").write_text("path,speaker,emotion\na.wav,1,sad\n")
     assert main(["evaluate", "--sources", "ravdess", "--targets", str(manifest), "--out", str(tmp_path)]) == 2
     assert "would overwrite" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("command", "name"),
+    [("evaluate --sources nowhere --targets emodb", "predictions.csv"), ("audit nowhere", "files.csv")],
+)
+def test_the_output_is_checked_before_anything_is_read(tmp_path, capsys, command, name):
+    (mine := tmp_path / name).write_text("mine")
+    for out, cause in ((tmp_path, "would overwrite"), (mine, "is a file"), (tmp_path / ("x" * 300), "name too long")):
+        assert main([*command.split(), "--out", str(out)]) == 2
+        (line,) = capsys.readouterr().err.splitlines()
+        assert cause in line
+        assert "Errno" not in line
+    assert mine.read_text() == "mine"
 
 
 def test_a_file_with_a_comma_in_its_name_is_one_corpus(tmp_path):

@@ -12,8 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from sercomp.errors import SercompError
-from sercomp.evaluation import cache as cells
-from sercomp.evaluation import code_version, grid
+from sercomp.evaluation import cache, grid
 from sercomp.evaluation.protocol import evaluate
 from sercomp.evaluation.trial import run_trial
 from sercomp.folders import cache_folder
@@ -32,20 +31,20 @@ def halve(X):
 
 def write_source(text, age):
     """Change the stand-in for sercomp's source, as if ``age`` seconds ago."""
-    (path := code_version.PACKAGE / "method.py").write_text(text)
+    (path := cache.PACKAGE / "method.py").write_text(text)
     os.utime(path, (time.time() - age,) * 2)
-    code_version.code_version.cache_clear()
+    cache.code_version.cache_clear()
 
 
 @pytest.fixture(autouse=True)
 def ran(tmp_path, monkeypatch):
-    """The seeds of the cells that were computed, and not read."""
+    """The seeds of the trials that were computed, and not read."""
     seeds = []
     monkeypatch.setattr(grid, "run_trial", lambda trial: seeds.append(trial.seed) or run_trial(trial))
-    monkeypatch.setattr(code_version, "PACKAGE", tmp_path)
+    monkeypatch.setattr(cache, "PACKAGE", tmp_path)
     write_source("first", age=10**6)
     yield seeds
-    code_version.code_version.cache_clear()
+    cache.code_version.cache_clear()
 
 
 def run(features, method="full", sources="ab", **options):
@@ -58,7 +57,7 @@ def assert_same(first, second):
     pd.testing.assert_frame_equal(first.predictions, second.predictions)
 
 
-def test_kept_cells_equal_computed_ones_and_only_new_seeds_run(toy, ran):
+def test_kept_trials_equal_computed_ones_and_only_new_seeds_run(toy, ran):
     toy.clips["sentence"] = ["03", None] * (len(toy) // 2)
     run(toy, "standard-ga", measure_gap=False)
     resumed = run(toy, "standard-ga", measure_gap=False, seeds=2)
@@ -76,7 +75,7 @@ def test_any_change_of_data_or_settings_runs_again(toy, ran):
     nudged[-1, -1] += 1e-3
     changes = [
         {},
-        {"features": replace(toy, blocks={"planted": nudged})},
+        {"features": replace(toy, blocks={"synthetic": nudged})},
         {"features": edited(0, "emotion", "sad" if toy.y[0] != "sad" else "happy")},
         {"features": edited(len(toy) - 1, "person", "toy/new")},
         {"features": edited(0, "tuned_on", True)},
@@ -98,8 +97,8 @@ def test_changed_code_or_libraries_run_again(toy, ran, monkeypatch):
     run(toy)
     write_source("second", age=10**6)
     run(toy)
-    monkeypatch.setattr(code_version, "version", lambda name: "99")
-    code_version.code_version.cache_clear()
+    monkeypatch.setattr(cache, "version", lambda name: "99")
+    cache.code_version.cache_clear()
     run(toy)
     assert len(ran) == 3
 
@@ -120,10 +119,10 @@ def test_the_users_own_code_always_runs(toy, ran, step):
 
 @pytest.mark.parametrize("name", METHODS)
 def test_every_named_method_can_be_kept(name):
-    assert code_version.libraries_of(make_method(name)) is not None
+    assert cache.libraries_of(make_method(name)) is not None
 
 
-def test_kill_9_loses_no_finished_cell(toy, ran):
+def test_kill_9_loses_no_finished_trial(toy, ran):
     def until_killed():
         grid.run_trial = lambda trial: run_trial(trial) if trial.seed < 2 else os.kill(os.getpid(), signal.SIGKILL)
         run(toy, seeds=4)
@@ -136,7 +135,7 @@ def test_kill_9_loses_no_finished_cell(toy, ran):
     assert_same(resumed, run(toy, seeds=4, resume=False))
 
 
-def test_a_full_disk_leaves_no_half_cell_and_a_damaged_one_runs_again(toy, ran):
+def test_a_full_disk_leaves_no_half_trial_and_a_damaged_one_runs_again(toy, ran):
     def on_full_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
         with pytest.raises(SercompError, match="Free some space"):
@@ -146,8 +145,8 @@ def test_a_full_disk_leaves_no_half_cell_and_a_damaged_one_runs_again(toy, ran):
     (process := in_process(target=on_full_disk)).start()
     process.join()
     assert process.exitcode == 0
-    (path,) = cache_folder().glob("cells/*/*")
-    assert cells.read_trial(path)
+    (path,) = cache_folder().glob("trials/*/*")
+    assert cache.read_trial(path)
     os.truncate(path, 200)
     assert_same(run(toy), first)
     assert ran == [0, 0]

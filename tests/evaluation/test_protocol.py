@@ -14,7 +14,7 @@ from sklearn.preprocessing import StandardScaler, scale
 from sercomp.errors import LeakError, SercompError
 from sercomp.evaluation.metrics import uar
 from sercomp.evaluation.protocol import evaluate
-from sercomp.evaluation.scenarios import SCENARIOS
+from sercomp.evaluation.scenarios import SCENARIOS, Transfer
 from sercomp.methods.contract import access_of
 from sercomp.methods.linear.svm import LeastSquaresSVM
 from sercomp.methods.registry import METHODS, make_method
@@ -75,7 +75,9 @@ def forget():
 def test_permuting_the_targets_labels_changes_no_prediction(toy, method):
     target = toy.clips["corpus"] == "d"
     permuted = edited(toy, target, emotion=np.random.default_rng(0).permutation(toy.y[target]))
-    before, after = (run(features, method, measure_gap=False).predictions for features in (toy, permuted))
+    runs = [run(features, method, measure_gap=False) for features in (toy, permuted)]
+    assert not runs[0].results["note"].any(), "a method that declines to adapt proves nothing here"
+    before, after = (evaluation.predictions for evaluation in runs)
     assert not before["emotion"].equals(after["emotion"])
     assert before["predicted"].nunique() > 1
     assert before["predicted"].equals(after["predicted"])
@@ -215,4 +217,42 @@ def test_processes_give_the_same_tables(toy):
 def test_scenarios_keep_targets_and_urdu_out_of_the_sources():
     for transfers in SCENARIOS.values():
         assert not any({"urdu", *targets} & set(sources) for sources, targets in transfers)
-    assert len(SCENARIOS["leave-one-out"]) == 6
+    assert len(SCENARIOS["benchmark"]) == 6
+
+
+def test_a_scenario_leaves_out_any_target_that_it_cannot_have_and_says_so(toy, monkeypatch):
+    monkeypatch.setitem(SCENARIOS, "mine", [Transfer(("a",), ("tess", "savee")), Transfer(("b",), ("urdu",))])
+    evaluation = evaluate(
+        methods="full", scenario="mine", features=edited(toy, toy.clips["corpus"] == "d", corpus="tess"), seeds=1
+    )
+    assert evaluation.results["target"].tolist() == ["tess"]
+    assert [note.split(" was left out")[0] for note in evaluation.notes] == ["SAVEE", "URDU"]
+
+
+def test_emotions_may_be_spelt_in_any_way_and_a_source_that_lacks_one_is_named(toy):
+    lacking = toy.take((toy.clips["corpus"] != "b") | (toy.clips["emotion"] != "angry"))
+    evaluation = run(lacking, "full", emotions=["anger", "happy", "sad"])
+    assert set(evaluation.predictions["emotion"]) == {"angry", "happy", "sad"}
+    assert evaluation.notes == ("The source b has no angry clips.",)
+    with pytest.raises(SercompError, match="at least two emotions"):
+        run(toy, "full", emotions="angry")
+
+
+@pytest.mark.parametrize("access", ["none", "unlabelled", "labelled"])
+@pytest.mark.parametrize(
+    ("answer", "cause"),
+    [(2, "predicts 2,"), ("neutrality", "predicts 'neutrality'"), (None, "predicts None"), (["sad"], "one label for")],
+)
+def test_predictions_that_are_not_labels_are_refused(toy, access, answer, cause):
+    odd = type("Odd", (Spy,), {"access": access, "predict": lambda self, X: [answer] * len(X)})
+    with pytest.raises(SercompError, match=cause):
+        run(toy, {"odd": odd()}, budget=8, measure_gap=False)
+
+
+def test_kept_models_made_the_predictions_even_when_the_trials_were_cached(toy):
+    assert run(toy, "standard-ga", measure_gap=False).models == {}
+    evaluation = run(toy, "standard-ga", measure_gap=False, keep_models=True)
+    assert list(evaluation.models) == [("d", "standard-ga", 0), ("d", "random-subset", 0)]
+    for (_, method, _), model in evaluation.models.items():
+        predicted = evaluation.where(method=method).predictions["predicted"]
+        assert model.predict(toy.where(corpus="d").X).tolist() == predicted.tolist()
