@@ -136,8 +136,7 @@ def is_benchmark(clips: pd.DataFrame) -> pd.Series:
 
 def _home_corpus(clips: pd.DataFrame) -> pd.Series:
     """Where each clip comes from. A user's corpus may bear any name, but its speakers' prefix is its reader's."""
-    names = clips["person"] if "person" in clips else clips["corpus"]
-    return names.astype(str).str.replace("/.*|-partial$", "", regex=True)
+    return clips["person"].astype(str).str.replace("/.*", "", regex=True)
 
 
 def _compared_with_pack(features: FeatureSet) -> FeatureSet:

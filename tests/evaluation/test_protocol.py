@@ -73,6 +73,9 @@ def forget():
 
 @pytest.mark.parametrize("method", [name for name in METHODS if access_of(make_method(name)) != "labelled"])
 def test_permuting_the_targets_labels_changes_no_prediction(toy, method):
+    # Classes clear enough for recommended-adapted to accept the target.
+    clearer = np.random.default_rng(0).normal(2 * pd.get_dummies(toy.y).to_numpy(float)).astype("f4")
+    toy = replace(toy, blocks=toy.blocks | {"clearer": clearer})
     target = toy.clips["corpus"] == "d"
     permuted = edited(toy, target, emotion=np.random.default_rng(0).permutation(toy.y[target]))
     runs = [run(features, method, measure_gap=False) for features in (toy, permuted)]
