@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -105,7 +106,7 @@ def _extracted(found: list[FeatureSet], choice: EncoderChoice, check: Check) -> 
     from sercomp.features.extract import extract, recipe_of
 
     encoder = open_encoder(choice)
-    planned = {"blocks": dict.fromkeys(encoder.blocks), "recipe": recipe_of(encoder)}
+    planned: dict[str, Any] = {"blocks": dict.fromkeys(encoder.blocks), "recipe": recipe_of(encoder)}
     require_one_recipe([corpus if corpus.blocks else replace(corpus, **planned) for corpus in found])
     if tuning := getattr(encoder, "tuning", None):
         # Names and speakers already show most of what it was tuned on; recordings show only once they are read.
