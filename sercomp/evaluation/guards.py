@@ -4,29 +4,24 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from sercomp.errors import LeakError, SercompError
+from sercomp.evaluation.copies import copies_between, copies_within, first_copies, named, overlapping
 from sercomp.features.featureset import FeatureSet, require_one_recipe
+
+#: Clips that have this share of the longer one in common are one recording, and not neighbouring cuts.
+_WHOLE_SHARE = 0.8
 
 
 def require_separate(sources: FeatureSet, target: FeatureSet) -> None:
     """Refuse a target that shares a name, a recording or a speaker with the sources or the encoder's tuning."""
     require_one_recipe(sides := [sources, target])
-    name = ", ".join(target.corpora)
-    if both := set(sources.corpora) & set(target.corpora):
-        raise LeakError(f"{min(both)} is both a source and a target. A target must take no part in training.")
-    for column, kind in (("fingerprint", "recordings"), ("person", "speakers")):
-        shared = sources.clips[sources.clips[column].isin(target.clips[column])]
-        if len(shared):
-            example = shared.iloc[0]
-            remedy = "Remove them from one side" + (", or rename them if they are other people" * (kind == "speakers"))
-            raise LeakError(
-                f"The target {name} shares {shared[column].nunique()} {kind} with the source {example['corpus']}, "
-                f"such as {example['speaker' if kind == 'speakers' else 'id']}. {remedy}."
-            )
-    if overlapping := _overlapping(sources, target):
+    require_separate_tables(sources.clips, target.clips)
+    if pairs := copies_between(target.clips, sources.clips):
         raise LeakError(
-            f"The target {name} and a source both use a stretch of {overlapping[0]}. Remove it from one side."
+            f"The target {', '.join(target.corpora)} shares {len({row for row, _ in pairs})} recordings with the "
+            f"sources, as they are or re-saved: {named(pairs, target.clips, sources.clips)}. Remove them from one side."
         )
     encoder = target.recipe.get("encoder")
     if isinstance(encoder, dict) and encoder.get("fine_tuned") and not all("tuned_on" in side.clips for side in sides):
@@ -34,45 +29,58 @@ def require_separate(sources: FeatureSet, target: FeatureSet) -> None:
             "These features come from a fine-tuned encoder, but do not say what it was tuned on. "
             "Get them with load_features(corpora, encoder=FOLDER)."
         )
-    if (tuned_on(target) | _marked(target, "tuning_source")).any():
+
+
+def require_separate_tables(sources: pd.DataFrame, target: pd.DataFrame) -> None:
+    """The checks of `require_separate` that read no audio, and so can come before extraction."""
+    name = ", ".join(target["corpus"].unique())
+    if both := set(sources["corpus"].unique()) & set(target["corpus"].unique()):
+        raise LeakError(f"{min(both)} is both a source and a target. A target must take no part in training.")
+    if len(shared := sources[sources["person"].isin(target["person"].unique())]):
+        raise LeakError(
+            f"The target {name} shares {shared['person'].nunique()} speakers with the source "
+            f"{shared['corpus'].iloc[0]}, such as {shared['speaker'].iloc[0]}. "
+            "Remove them from one side, or rename them if they are other people."
+        )
+    if pairs := {(row, other): seconds for row, other, seconds in overlapping(target, sources)}:
+        raise LeakError(
+            f"The target {name} and a source both use a stretch of {target['path'].iloc[min(pairs)[0]]}: "
+            f"{named(pairs, target, sources)}. Remove these recordings from one side."
+        )
+    if (_marked(target, "tuned_on") | _marked(target, "tuning_source")).any():
         raise LeakError(
             f"The encoder was fine-tuned on the target {name}, or on its clips or speakers under another name. "
             "Choose another target, or fine-tune without this one."
         )
 
 
-def _overlapping(*sides: FeatureSet) -> list[str]:
-    """The files of which both sides use the same moment. Other cuts have other fingerprints."""
-    one, other = (side.clips.reindex(columns=["path", "start", "end"]).dropna(subset="path") for side in sides)
-    if one.empty or other.empty:
-        return []
-    pairs = one.merge(other, on="path").astype(dict.fromkeys(["start_x", "end_x", "start_y", "end_y"], float))
-    # A missing time is the file's edge, and compares as false.
-    is_apart = (pairs["end_x"] <= pairs["start_y"]) | (pairs["end_y"] <= pairs["start_x"])
-    return list(pairs.loc[~is_apart, "path"])
-
-
 def tuned_on(features: FeatureSet) -> np.ndarray:
     """Mark the clips whose speaker trained the encoder or decided when its training stopped."""
-    return _marked(features, "tuned_on")
+    return _marked(features.clips, "tuned_on")
 
 
 def heard_unlabelled(features: FeatureSet) -> np.ndarray:
     """Mark the clips of a corpus that the encoder heard without labels while it was fine-tuned."""
-    return _marked(features, "heard_unlabelled")
+    return _marked(features.clips, "heard_unlabelled")
 
 
-def _marked(features: FeatureSet, column: str) -> np.ndarray:
-    if column not in features.clips:
-        return np.zeros(len(features), bool)
-    return features.clips[column].eq(True).to_numpy(bool)
+def _marked(clips: pd.DataFrame, column: str) -> np.ndarray:
+    return clips[column].eq(True).to_numpy(bool) if column in clips else np.zeros(len(clips), bool)
 
 
 def without_duplicates(sources: FeatureSet) -> FeatureSet:
-    """Keep one copy of each recording, and none when its copies disagree on the label."""
-    copies = sources.clips.groupby("fingerprint")["emotion"]
-    dropped = sources.clips["fingerprint"].duplicated() | (copies.transform("nunique") > 1)
-    if not dropped.any():
+    """Keep one copy of each recording, and none when its copies disagree on the label.
+
+    Of two clips that share only a part, the later goes if their speakers differ, because a split could part them.
+    """
+    y, person = sources.y, sources.column("person")
+    repeated, disputed = np.zeros((2, len(sources)), bool)
+    for (later, earlier), share in copies_within(sources.clips).items():
+        if share >= _WHOLE_SHARE and y[later] != y[earlier]:
+            disputed[[later, earlier]] = True
+        if not repeated[earlier] and (share >= _WHOLE_SHARE or person[later] != person[earlier]):
+            repeated[later] = True
+    if not (dropped := repeated | disputed).any():
         return sources
     kept = sources.take(~dropped)
     if lost := set(sources.corpora) - set(kept.corpora):
@@ -82,6 +90,12 @@ def without_duplicates(sources: FeatureSet) -> FeatureSet:
         for corpus, ids in sources.clips[dropped].groupby("corpus")["id"]
     ]
     return replace(kept, notes=(*kept.notes, *notes))
+
+
+def with_copy_groups(features: FeatureSet) -> FeatureSet:
+    """Add the column ``copy_group``, which is equal for clips that share a recording or a part of one."""
+    first = first_copies(len(features), copies_within(features.clips))
+    return replace(features, clips=features.clips.assign(copy_group=features.column("fingerprint")[first]))
 
 
 def require_independent_predictions(name: str, fitted: Any, X: np.ndarray, predicted: np.ndarray) -> None:

@@ -6,8 +6,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from sercomp.audio.decode import decode
+from sercomp.audio.signature import SIGNATURES_FILE, signature_of, write_signatures
 from sercomp.corpora.locate import read_corpus
-from sercomp.corpora.table import FOUR_EMOTIONS
+from sercomp.corpora.table import FOUR_EMOTIONS, stretches
 from sercomp.errors import SercompError, unknown_name
 from sercomp.features.encoder import DEFAULT_ENCODER, EncoderChoice
 from sercomp.features.extract import extract
@@ -47,4 +49,6 @@ def build_pack(
         if lost := flagged - set(features.clips["id"]):
             raise SercompError(f"The benchmark clip {min(lost)} of {name} is unusable, so its pack is unchanged.")
         flags = features.clips["id"].isin(flagged)
+        signatures = [signature_of(decode(*stretch)) for stretch in stretches(features.clips)]
+        write_signatures(folder / SIGNATURES_FILE, features.clips.assign(signature=signatures))
         yield write_pack(replace(features, clips=features.clips.assign(benchmark=flags)), folder, encoder)

@@ -5,13 +5,16 @@ import json
 import logging
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from itertools import repeat
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from sercomp.audio.signature import joined, separated
 from sercomp.errors import LeakError, SercompError
-from sercomp.evaluation.guards import tuned_on
+from sercomp.evaluation.copies import copies_between, named, packed_recordings, signatures_of
+from sercomp.evaluation.guards import tuned_on, with_copy_groups
 from sercomp.features.encoder import EncoderChoice
 from sercomp.features.featureset import FeatureSet
 from sercomp.features.load import CorpusSpec, load_features
@@ -21,6 +24,8 @@ from sercomp.methods.self_training.estimator import Adapter
 from sercomp.methods.self_training.gate import Declined
 
 log = logging.getLogger(__name__)
+#: Stands for the encoder of features that sercomp did not make.
+OWN_FEATURES = EncoderChoice("own features")
 
 
 @dataclass(frozen=True)
@@ -54,12 +59,12 @@ class Model:
 
     Attributes:
         classes: The emotions, in the order of the head's columns.
-        encoder: How to make the features of a recording.
+        encoder: How to make the features of a recording, or `OWN_FEATURES`.
         blocks: The width of each named block of features, in the order of the head's rows.
         recipe: The encoder's weights and the preprocessing, which new features must share.
         head: The classifier.
         adapter: Makes another head from the user's clips, when asked to.
-        seen: Digests of the ``fingerprint`` and the ``person`` of the training clips.
+        seen: What `record_of` keeps of the training clips.
         about: The method, the sources with their licences, and how calibration went.
         guarantee: Set by `with_guarantee`.
     """
@@ -82,13 +87,12 @@ class Model:
         """A row per clip: ``emotion``, ``confidence``, each class's probability and a ``note``. See `predict`."""
         self.check_options(min_confidence, adapt)
         self.require_recipe(features.recipe, features.blocks)
-        X, head, notes = features.with_blocks(*self.blocks).X, self.head, pd.Series("", range(len(features)))
+        X, head, declined = features.with_blocks(*self.blocks).X, self.head, ""
         try:
             head = self.adapter.adapt(X) if adapt else head
         except Declined as reason:
             log.warning(f"Not adapted: {reason}.")
-            notes[:] = f"not adapted: {reason}"
-        notes[self.has_seen(features, "fingerprint")] = "the model was trained on this recording"
+            declined = f"not adapted: {reason}"
 
         probabilities = head.probabilities(X)
         confidence = confidence_of(probabilities)
@@ -97,8 +101,11 @@ class Model:
         answered = confidence >= (min_confidence or 0)
         emotion = pd.Series(np.array(self.classes)[probabilities.argmax(axis=1)])
         columns = {"emotion": emotion.where(answered), "confidence": confidence}
-        notes = notes.where(answered, "abstained: the confidence is too low")
-        return pd.DataFrame(columns | dict(zip(self.classes, probabilities.T, strict=True)) | {"note": notes})
+        abstained = np.where(answered, "", "abstained: the confidence is too low")
+        seen = np.where(self.has_seen(features, "fingerprint"), "the model was trained on this recording", "")
+        notes = ["; ".join(filter(None, parts)) for parts in zip(abstained, repeat(declined), seen)]
+        columns |= dict(zip(self.classes, probabilities.T, strict=True))
+        return pd.DataFrame(columns | {"note": pd.Series(notes, dtype=str)})
 
     def with_guarantee(self, labelled: CorpusSpec, risk: float, delta: float = 0.05) -> "Model":
         """A copy that abstains so that, on clips like the labelled ones, under ``risk`` of its answers are wrong.
@@ -111,8 +118,15 @@ class Model:
         """
         if not (0 < risk < 1 and 0 < delta < 1):
             raise SercompError(f"The risk and delta must lie between 0 and 1, not {risk} and {delta}.")
+        if not isinstance(labelled, FeatureSet):
+            self.require_encoder()
         features = load_features(labelled, self.encoder, emotions=None)
         name = ", ".join(features.corpora)
+        if pairs := copies_between(features.clips, training := self._training_recordings()):
+            raise LeakError(
+                f"The model was trained on {len({row for row, _ in pairs})} recordings of {name}, as they are or "
+                f"re-saved: {named(pairs, features.clips, training)}. A guarantee needs clips of other speakers."
+            )
         seen = self.has_seen(features, "fingerprint") | self.has_seen(features, "person") | tuned_on(features)
         if seen.any():
             raise LeakError(
@@ -120,7 +134,7 @@ class Model:
                 f"{features.clips['id'][seen].iloc[0]}. A guarantee needs clips of other speakers."
             )
         # A copy of a recording is no further evidence.
-        features = features.take(~features.clips["fingerprint"].duplicated())
+        features = features.take(~with_copy_groups(features).clips["copy_group"].duplicated())
         answers = replace(self, guarantee=None).answer(features)
         found = sgr_threshold(answers["confidence"], answers["emotion"] != features.y, risk, delta)
         threshold = found.value if found.attainable else None
@@ -129,6 +143,21 @@ class Model:
     def has_seen(self, features: FeatureSet, column: str) -> np.ndarray:
         """Mark the clips whose ``fingerprint`` or ``person`` was among the training clips."""
         return np.isin(digests(features.column(column)), self.seen[column])
+
+    def _training_recordings(self) -> pd.DataFrame:
+        """The training clips whose signatures are known: the pack's by name, and the model's own without."""
+        packed = packed_recordings().reset_index()
+        own = pd.DataFrame({"signature": separated(self.seen.get("signature", joined([])))})
+        is_seen = np.isin(digests(packed["fingerprint"]), self.seen["fingerprint"])
+        return pd.concat([packed[is_seen], own.assign(id="a clip", corpus="the model's sources")])
+
+    def require_encoder(self) -> None:
+        """Refuse to go from audio when the model cannot make its features."""
+        if self.encoder.name == OWN_FEATURES.name:
+            raise SercompError(
+                "The model was trained on your own features, so it cannot read audio. Give Model.answer a "
+                "FeatureSet, or name the encoder that made the features when you train."
+            )
 
     def check_options(self, min_confidence: float | None, adapt: bool) -> None:
         if min_confidence is not None and not 0 <= min_confidence <= 1:
@@ -152,6 +181,13 @@ class Model:
 def as_stored(recipe: dict[str, Any]) -> dict[str, Any]:
     """A recipe as it comes back from JSON, where tuples have become lists."""
     return json.loads(json.dumps(recipe))
+
+
+def record_of(clips: pd.DataFrame) -> dict[str, np.ndarray]:
+    """Digests of each ``fingerprint`` and ``person``, and the signatures that the pack does not hold."""
+    seen = {column: np.unique(digests(clips[column])) for column in ("fingerprint", "person")}
+    signatures = signatures_of(clips[~clips["fingerprint"].isin(packed_recordings().index)])
+    return seen | ({"signature": joined(signatures)} if any(map(len, signatures)) else {})
 
 
 def digests(texts: Iterable[str]) -> np.ndarray:

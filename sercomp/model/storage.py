@@ -5,7 +5,6 @@ Nothing is pickled, so opening a model runs none of its author's code.
 
 import json
 import shutil
-import tempfile
 import zipfile
 import zlib
 from dataclasses import asdict, fields, is_dataclass
@@ -16,6 +15,7 @@ import numpy as np
 
 from sercomp.errors import SercompError
 from sercomp.features.encoder import EncoderChoice
+from sercomp.folders import replacing
 from sercomp.methods.linear.head import Head
 from sercomp.methods.self_training.estimator import Adapter
 from sercomp.methods.self_training.gate import LabelShiftGate
@@ -23,12 +23,19 @@ from sercomp.methods.self_training.label_shift import LabelShiftTest
 from sercomp.methods.self_training.search import AdaptationPlan
 from sercomp.methods.self_training.solver import Settings, SourceSummary
 from sercomp.model.model import Guarantee, Model
+from sercomp.outputs import require_writable
 
 MODEL_FORMAT = 1
 #: The ``recommended`` method fitted on the pack. It is shipped, so that a first prediction need not wait for a fit.
 DEFAULT_MODEL = Path(__file__).parent / "default"
 _CARD, _ARRAYS, _ENCODER = "model.json", "weights.npz", "encoder"
-_ENCODER_SUFFIXES = (".json", ".csv", ".safetensors")
+_ENCODER_FILES = (
+    "config.json",
+    "model.safetensors",
+    "preprocessor_config.json",
+    "processor_config.json",
+    "history.csv",
+)
 
 
 def require_room(folder: Path, encoder: EncoderChoice, overwrite: bool) -> None:
@@ -37,27 +44,31 @@ def require_room(folder: Path, encoder: EncoderChoice, overwrite: bool) -> None:
         raise SercompError(f"A model holds no pickle, so the encoder {encoder.name} needs a model.safetensors.")
     if folder.is_file():
         raise SercompError(f"{folder} is a file, and a model is a folder. Choose a new name.")
-    held = {path.name for path in folder.iterdir()} if folder.exists() else set()
-    if held and not {_CARD, _ARRAYS} <= held <= {_CARD, _ARRAYS, _ENCODER}:
-        raise SercompError(f"{folder} holds other things than a model. Choose a new folder.")
+    require_writable(folder.parent)
+    held = {path.relative_to(folder) for path in folder.rglob("*")}
+    if others := held - _files_of_model(folder):
+        raise SercompError(f"{folder} holds other things than a model, such as {min(others)}. Choose a new folder.")
     if held and not overwrite:
         raise SercompError(f"{folder} already holds a model. Choose a new folder, or add --overwrite.")
     if folder.resolve() == Path.cwd():
         raise SercompError("A model cannot replace the working folder. Choose a new folder.")
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    tempfile.TemporaryFile(dir=folder.parent).close()
+
+
+def _files_of_model(folder: Path) -> set[Path]:
+    """What `save_model` may have written in a folder. Other programs write a model.json too, so it is read."""
+    try:
+        has_encoder = json.loads((folder / _CARD).read_bytes())["features"]["encoder"] is None
+    except (KeyError, OSError, TypeError, ValueError):
+        return set()
+    encoder = [_ENCODER, *(f"{_ENCODER}/{name}" for name in _ENCODER_FILES)] if has_encoder else []
+    return set(map(Path, [_CARD, _ARRAYS, *encoder]))
 
 
 def save_model(model: Model, folder: str | Path, overwrite: bool = False) -> None:
     """Write a model whole or not at all."""
-    require_room(Path(folder), model.encoder, overwrite)
-    folder = Path(folder).resolve()
-    with tempfile.TemporaryDirectory(prefix=f".{folder.name}-", dir=folder.parent) as scratch:
-        new, old = Path(scratch, "new"), Path(scratch, "old")
+    require_room(folder := Path(folder).expanduser(), model.encoder, overwrite)
+    with replacing(folder) as new:
         _write(model, new)
-        if folder.exists():
-            folder.rename(old)
-        new.rename(folder)
 
 
 def _write(model: Model, folder: Path) -> None:
@@ -65,9 +76,9 @@ def _write(model: Model, folder: Path) -> None:
     encoder = Path(model.encoder.name)
     if encoder.is_dir():
         (folder / _ENCODER).mkdir()
-        for path in encoder.iterdir():
-            if path.suffix in _ENCODER_SUFFIXES:
-                shutil.copyfile(path, folder / _ENCODER / path.name)
+        for name in _ENCODER_FILES:
+            if (encoder / name).is_file():
+                shutil.copyfile(encoder / name, folder / _ENCODER / name)
     arrays: dict[str, Any] = {f"seen/{column}": values for column, values in model.seen.items()}
     arrays |= _flattened("head", model.head) | _flattened("adapter", model.adapter.sources)
     arrays |= _flattened("adapter/plan", model.adapter.plan)
@@ -131,6 +142,7 @@ def _read(folder: Path, device: str | None) -> Model:
     blocks = {block["name"]: block["width"] for block in features["blocks"]}
     with (folder / _ARRAYS).open("rb") as file, np.load(file, allow_pickle=False) as arrays:
         seen = {column: arrays[f"seen/{column}"] for column in ("fingerprint", "person")}
+        seen |= {"signature": arrays["seen/signature"]} if "seen/signature" in arrays else {}
         head, judge = (_rebuilt(Head, name, arrays) for name in ("head", "adapter/judge"))
         sources = _rebuilt(SourceSummary, "adapter", arrays, judge=judge)
         plan = _rebuilt_plan("adapter/plan", arrays) if "adapter/plan/temperature" in arrays else None

@@ -25,8 +25,8 @@ from sercomp.methods.linear.gram import balanced_weights
 from sercomp.methods.linear.head import Head, linear_head
 from sercomp.methods.registry import make_method
 from sercomp.methods.self_training.estimator import SelfTrainedSVM
-from sercomp.methods.splits import Fold, validation_folds
-from sercomp.model.model import Model, as_stored, digests
+from sercomp.methods.splits import corpus_splits, speaker_splits
+from sercomp.model.model import OWN_FEATURES, Model, as_stored, record_of
 from sercomp.model.storage import require_room, save_model
 
 UNSEEN_CORPORA, UNSEEN_SPEAKERS = "left-out corpora", "held-out speakers"
@@ -37,7 +37,7 @@ def train(
     sources: CorpusSpec | Sequence[CorpusSpec] = PACKED_CORPORA,
     method: Any = "recommended",
     *,
-    encoder: EncoderChoice | str = DEFAULT_ENCODER,
+    encoder: EncoderChoice | str | None = None,
     emotions: Sequence[str] = FOUR_EMOTIONS,
     seed: int = 0,
     scheduler: Any = None,
@@ -49,7 +49,8 @@ def train(
     Args:
         sources: Known names, ``NAME=FOLDER``, manifests or feature sets. The default is the whole pack.
         method: A name or a scikit-learn estimator. It needs the access ``none`` and linear class scores.
-        encoder: A hub name or folder, or an `EncoderChoice`. For feature sets, the one that made them.
+        encoder: A hub name or folder, or an `EncoderChoice`. The default is the one that made the feature sets
+            among the sources, or else the default encoder.
         emotions: The classes to learn.
         seed: Seeds the method and the choice of held-out speakers.
         scheduler: A Dask scheduler's address, cluster or client, on which to extract features.
@@ -65,22 +66,32 @@ def train(
     if not hasattr(estimator, "decision_function"):
         raise _not_linear(name)
     emotions = standard_emotions(emotions)
-    choice = EncoderChoice.of(encoder)
+    choice = EncoderChoice.of(encoder or DEFAULT_ENCODER)
     if out is not None:
-        require_room(Path(out), choice, overwrite)
+        require_room(Path(out).expanduser(), choice, overwrite)
 
     with on_cluster(scheduler):
         features = without_duplicates(load_features(sources, choice, emotions))
-    head, calibration = Calibrator(name, estimator, seed).fit_and_calibrate(features)
+    calibrator = Calibrator(name, estimator, seed)
+    # Self-training starts from the recommended classifier, so that one is not fitted twice.
+    head = None if method in ("recommended", "full") else calibrator.fit(features)
     clips = features.X, features.y, features.column("corpus"), features.column("person")
+    self_trained = SelfTrainedSVM(random_state=seed).fit(*clips)
+    head = head or calibrator.head_of(self_trained.unadapted_, features)
+    try:
+        head, calibration = calibrator.calibrate(head, features, UNSEEN_CORPORA)
+    except SercompError:
+        # There is one source, or too few for the method to spare one.
+        head, calibration = calibrator.calibrate(head, features, UNSEEN_SPEAKERS)
+    made_by = features.encoder or (choice if encoder else None)
     model = Model(
         classes=tuple(np.unique(features.y).tolist()),
-        encoder=_pinned(choice, features),
-        blocks={key: X.shape[1] for key, X in features.blocks.items()},
+        encoder=_pinned(made_by, features) if made_by else OWN_FEATURES,
+        blocks=features.widths,
         recipe=as_stored(features.recipe),
         head=head,
-        adapter=SelfTrainedSVM(random_state=seed).fit(*clips).adapter_,
-        seen={column: np.unique(digests(features.column(column))) for column in ("fingerprint", "person")},
+        adapter=self_trained.adapter_,
+        seen=record_of(features.clips),
         about={
             "sercomp": version("sercomp"),
             "method": name,
@@ -104,31 +115,31 @@ class Calibrator:
     seed: int = 0
 
     def fit(self, features: FeatureSet) -> Head:
-        fitted = fit_method(self.estimator, features, self.seed)
+        return self.head_of(fit_method(self.estimator, features, self.seed), features)
+
+    def head_of(self, fitted: Any, features: FeatureSet) -> Head:
         if (head := linear_head(fitted, features.X)) is None:
             raise _not_linear(self.name)
         return head
 
-    def fit_and_calibrate(self, features: FeatureSet) -> tuple[Head, dict[str, Any]]:
-        head = self.fit(features)
-        try:
-            return self.calibrate(head, features, UNSEEN_CORPORA)
-        except SercompError:
-            # There is one source, or too few for the method to spare one.
-            return self.calibrate(head, features, UNSEEN_SPEAKERS)
-
     def calibrate(self, head: Head, features: FeatureSet, unseen: str) -> tuple[Head, dict[str, Any]]:
         """Give the head of all the clips the temperature that suits refits on clips ``unseen`` by them."""
         classes, codes = np.unique(features.y, return_inverse=True)
-        folds = [fold for fold in _folds(features, unseen, self.seed) if len(set(codes[fold.train])) == len(classes)]
-        if not folds:
-            raise SercompError("Calibration needs speakers to hold out while every emotion stays in. Add speakers.")
-        tested, parts = [np.concatenate(fold.validation_sets) for fold in folds], []
-        for fold, rows in zip(folds, tested, strict=True):
-            training = features.take(fold.train)
-            refit = self.fit(training)
-            parts.append(refit.scores(features.X[rows]) / _spread(refit, training))
-        rows, scores = np.concatenate(tested), np.vstack(parts)
+        clips = features.y, features.column("person"), features.column("corpus")
+        if unseen == UNSEEN_CORPORA:
+            splits = corpus_splits(*clips, tuned_on(features))
+        else:
+            rng = np.random.default_rng(self.seed)
+            splits = speaker_splits(*clips, rng, _SPEAKER_DRAWS, tuned_on=tuned_on(features))
+        if not (splits := [(kept, held) for kept, held in splits if len(set(codes[kept])) == len(classes)]):
+            raise SercompError(
+                "Calibration needs at least two speakers, to hold some out while every emotion stays in. Add speakers."
+            )
+        parts = []
+        for kept, held in splits:
+            refit = self.fit(training := features.take(kept))
+            parts.append(refit.scores(features.X[held]) / _spread(refit, training))
+        rows, scores = np.concatenate([held for _, held in splits]), np.vstack(parts)
         weights = balanced_weights(codes[rows], features.column("corpus")[rows])
         temperature = fit_temperature(scores, codes[rows], weights) * _spread(head, features)
         report = {"on": unseen, "uar": float(weights @ (scores.argmax(axis=1) == codes[rows]))}
@@ -140,13 +151,6 @@ def _not_linear(name: str) -> SercompError:
         f"{name} has no class scores that are linear in the features, so a model folder cannot hold it. "
         "Run it with evaluate, or train a linear method such as full."
     )
-
-
-def _folds(features: FeatureSet, unseen: str, seed: int) -> list[Fold]:
-    form, draws = ("corpora", 1) if unseen == UNSEEN_CORPORA else ("pooled", _SPEAKER_DRAWS)
-    clips = features.y, features.column("person"), features.column("corpus")
-    rng = np.random.default_rng(seed)
-    return [fold for _ in range(draws) for fold in validation_folds(form, *clips, rng, tuned_on=tuned_on(features))]
 
 
 def _spread(head: Head, training: FeatureSet) -> float:
@@ -164,7 +168,9 @@ def _pinned(choice: EncoderChoice, features: FeatureSet) -> EncoderChoice:
 
 def _source_card(features: FeatureSet, name: str) -> dict[str, Any]:
     clips, known = features.clips[features.clips["corpus"] == name], CORPORA.get(name.removesuffix("-partial"))
-    terms = {"licence": known.licence, "credit": known.credit} if known else {}
+    # A user's own corpus may have a known one's name.
+    is_own = clips["person"].str.startswith("manifest/").any()
+    terms = {"licence": known.licence, "credit": known.credit} if known and not is_own else {}
     return {"name": name, "clips": len(clips), "speakers": clips["person"].nunique(), **terms}
 
 

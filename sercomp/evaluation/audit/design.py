@@ -1,4 +1,4 @@
-"""Checks of a corpus's design, which need only its table."""
+"""Checks of a corpus's design, which need only its table and the signatures of its clips."""
 
 from collections.abc import Iterator
 from pathlib import PurePath
@@ -9,6 +9,7 @@ from scipy.stats import entropy
 
 from sercomp.corpora.table import FOUR_EMOTIONS
 from sercomp.evaluation.audit.findings import NOT_CHECKED, OK, PROBLEM, WARNING, Finding, about_files, counted
+from sercomp.evaluation.copies import Pairs, copies_within, first_copies, overlapping
 from sercomp.evaluation.statistics import FEWEST_SPEAKERS
 
 LOPSIDED_RATIO = 3
@@ -23,8 +24,9 @@ def check_design(clips: pd.DataFrame) -> Iterator[Finding]:
     yield _speaker_balance(clips)
     for column, noun in (("person", "speaker"), ("sentence", "sentence"), ("gender", "gender")):
         yield confound(clips, column, noun)
-    yield _duplicates(clips)
-    yield _shared_stretches(clips)
+    overlaps = {(row, other): seconds for row, other, seconds in overlapping(clips, clips) if row > other}
+    yield _duplicates(clips, overlaps)
+    yield _shared_stretches(clips, overlaps)
     yield _odd_names(clips)
 
 
@@ -43,6 +45,10 @@ def _class_balance(emotions: pd.Series) -> Finding:
 def _speaker_balance(clips: pd.DataFrame) -> Finding:
     counts = clips["person"].value_counts()
     text = f"{counted(len(counts), 'speaker')} with {counts.min():,} to {counts.max():,} clips each."
+    if len(counts) == 1:
+        remedy = "If there are more, name them in a manifest, or give each a folder."
+        text = f"Every clip has the speaker {clips['speaker'].iloc[0]}, so no split can keep speakers apart. {remedy}"
+        return Finding("speaker balance", PROBLEM, text)
     faults = []
     if len(counts) < FEWEST_SPEAKERS:
         faults.append(f"An interval needs {FEWEST_SPEAKERS} speakers; scores will speak for these voices only.")
@@ -88,37 +94,48 @@ def explained_share(groups: pd.Series, labels: pd.Series) -> float:
     return float(1 - real / shuffled.mean()) if real < shuffled.min() - 1e-9 else 0.0
 
 
-def _duplicates(clips: pd.DataFrame) -> Finding:
+def _duplicates(clips: pd.DataFrame, overlaps: Pairs) -> Finding:
+    """Clips that hold one recording. Overlapping cuts of one file are left to `_shared_stretches`."""
     if "fingerprint" not in clips:
         return Finding("duplicates", NOT_CHECKED, "There is no audio to compare.")
-    known = clips.dropna(subset="fingerprint")
-    copies = known[known["fingerprint"].duplicated(keep=False)].sort_values("fingerprint", kind="stable")
-    groups = copies.groupby("fingerprint")
+    fingerprints = clips["fingerprint"].to_numpy()
+    pairs = {
+        (row, other): share
+        for (row, other), share in copies_within(clips, among_packed=True).items()
+        if (row, other) not in overlaps or fingerprints[row] == fingerprints[other]
+    }
+    details = {}
+    for pair in pairs:
+        alike = "samples" if fingerprints[pair[0]] == fingerprints[pair[1]] else "recording, re-saved or cut,"
+        for row, other in (pair, pair[::-1]):
+            details.setdefault(row, f"{clips['emotion'][row]}, the same {alike} as {clips['id'][other]}")
+    copies = clips.assign(group=first_copies(len(clips), pairs)).loc[sorted(details)]
+    copies = copies.sort_values("group", kind="stable")
+    groups = copies.groupby("group")
     disputed = int((groups[["emotion", "person"]].nunique() > 1).any(axis=1).sum())
-    first, last = groups["id"].transform("first"), groups["id"].transform("last")
     return about_files(
         "duplicates",
         PROBLEM if disputed else WARNING,
-        copies["emotion"] + ", the same samples as " + first.where(first != copies["id"], last),
+        pd.Series(details, copies.index, dtype=str),
         f"{counted(len(copies), 'clip')} hold only {counted(groups.ngroups, 'recording')}, "
         f"{disputed:,} of them under different labels or speakers.",
-        "No two clips hold the same samples.",
+        "No two clips hold the same recording.",
     )
 
 
-def _shared_stretches(clips: pd.DataFrame) -> Finding:
+def _shared_stretches(clips: pd.DataFrame, overlaps: Pairs) -> Finding:
     """Clips that the corpus says are parts of one segment, or whose times overlap in one file."""
     details = pd.Series(None, clips.index, dtype=str)
     if "segment" in clips:
         parts = clips[clips["segment"].notna() & clips.duplicated(["corpus", "segment"], keep=False)]
         parts = parts.sort_values("segment", kind="stable")
         details = "part of segment " + parts["segment"].astype(str)
-    if "start" in clips and "end" in clips:
-        timed = clips.dropna(subset="path").fillna({"start": 0, "end": np.inf}).sort_values(["path", "start"])
-        reached = timed.groupby("path")["end"].cummax().groupby(timed["path"]).shift()
-        overlap = (np.minimum(reached, timed["end"]) - timed["start"])[lambda seconds: seconds > 0.01]
-        details = details.combine_first(overlap.map("overlaps an earlier clip by {:.2f} s".format).astype(str))
-    details = details.dropna()
+    timed = {
+        row: f"overlaps {clips['id'][other]} by {seconds:.2f} s"
+        for (row, other), seconds in overlaps.items()
+        if 0.01 < seconds < np.inf
+    }
+    details = details.combine_first(pd.Series(timed, dtype=str)).dropna()
     return about_files(
         "shared segments",
         WARNING,
