@@ -26,6 +26,20 @@ def real_clips():
     return read
 
 
+@pytest.fixture(scope="session")
+def voice():
+    """Give a 16 kHz buzz with a pitch and a rhythm of its own for each seed, so that no two are copies."""
+
+    def make(seed, seconds=1.5):
+        rng, time = np.random.default_rng(seed), np.arange(round(16_000 * seconds)) / 16_000
+        knots = np.arange(0, seconds + 0.1, 0.1)
+        pitch, level = (np.interp(time, knots, rng.uniform(*span, len(knots))) for span in ((110, 240), (0.02, 0.1)))
+        phase = 2 * np.pi * np.cumsum(pitch) / 16_000
+        return (level * sum(np.sin(harmonic * phase) / harmonic for harmonic in range(1, 13))).astype("f4")
+
+    return make
+
+
 @pytest.fixture
 def toy():
     """Synthetic features of four corpora, a to d, with six speakers and 120 clips each."""

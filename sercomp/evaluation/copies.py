@@ -6,8 +6,9 @@ Each function takes tables of clips, and names clips by their positions.
 import logging
 import os
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import cache
+from pathlib import Path
 
 import joblib
 import numpy as np
@@ -125,7 +126,7 @@ def _from_files(clips: pd.DataFrame) -> list[np.ndarray]:
 
 def _is_packed(clips: pd.DataFrame) -> np.ndarray:
     """Mark the pack's clips. The same audio in a user's manifest is the user's to split, and is not marked."""
-    return (packed_recordings()["corpus"].reindex(clips["fingerprint"]).array == clips["corpus"].array).astype(bool)
+    return packed_recordings()["corpus"].reindex(clips["fingerprint"]).to_numpy() == clips["corpus"].to_numpy()
 
 
 def _identical(clips: pd.DataFrame, others: pd.DataFrame) -> Pairs:
@@ -145,7 +146,10 @@ def _files(clips: pd.DataFrame) -> np.ndarray:
 
     @cache
     def key(path: str) -> str:
-        status = os.stat(path) if os.path.exists(path) else None
-        return f"{status.st_dev}:{status.st_ino}" if status and status.st_ino else os.path.realpath(path)
+        with suppress(OSError):
+            # Some file systems give every file the number 0.
+            if (status := Path(path).stat()).st_ino:
+                return f"{status.st_dev}:{status.st_ino}"
+        return os.path.realpath(path)
 
     return clips.reindex(columns=["path"])["path"].map(key, na_action="ignore").to_numpy(object)

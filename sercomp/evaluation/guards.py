@@ -1,13 +1,16 @@
 """Checks that stop an experiment before it can leak."""
 
+import json
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from sercomp.errors import LeakError, SercompError
-from sercomp.evaluation.copies import copies_between, copies_within, first_copies, named, overlapping
+from sercomp.evaluation.copies import copies_between, copies_within, first_copies, named, overlapping, packed_recordings
+from sercomp.features.encoders.tuned import CONFIG_KEY, UNLABELLED
 from sercomp.features.featureset import FeatureSet, require_one_recipe
 
 #: Clips that have this share of the longer one in common are one recording, and not neighbouring cuts.
@@ -29,6 +32,20 @@ def require_separate(sources: FeatureSet, target: FeatureSet) -> None:
             "These features come from a fine-tuned encoder, but do not say what it was tuned on. "
             "Get them with load_features(corpora, encoder=FOLDER)."
         )
+    if len(tuning := _packed_tuning_clips(target)) and (pairs := copies_between(target.clips, tuning)):
+        raise LeakError(
+            f"The encoder was fine-tuned on recordings of the target: {named(pairs, target.clips, tuning)}. "
+            "Choose another target, or fine-tune without them."
+        )
+
+
+def _packed_tuning_clips(features: FeatureSet) -> pd.DataFrame:
+    """The packed clips among the sources on which the encoder was fine-tuned. It keeps no signatures of its own."""
+    if not features.encoder or not (config := Path(features.encoder.name, "config.json")).is_file():
+        return pd.DataFrame()
+    roles = json.loads(config.read_bytes()).get(CONFIG_KEY, {}).get("roles", {})
+    heard = [value for role, clips in roles.items() if role != UNLABELLED for value in clips["fingerprint"]]
+    return packed_recordings().reset_index().loc[lambda packed: packed["fingerprint"].isin(heard)]
 
 
 def require_separate_tables(sources: pd.DataFrame, target: pd.DataFrame) -> None:

@@ -13,8 +13,8 @@ import pandas as pd
 
 from sercomp.audio.signature import joined, separated
 from sercomp.errors import LeakError, SercompError
-from sercomp.evaluation.copies import copies_between, named, packed_recordings, signatures_of
-from sercomp.evaluation.guards import tuned_on, with_copy_groups
+from sercomp.evaluation.copies import copies_between, copies_within, named, packed_recordings, signatures_of
+from sercomp.evaluation.guards import tuned_on
 from sercomp.features.encoder import EncoderChoice
 from sercomp.features.featureset import FeatureSet
 from sercomp.features.load import CorpusSpec, load_features
@@ -134,7 +134,10 @@ class Model:
                 f"{features.clips['id'][seen].iloc[0]}. A guarantee needs clips of other speakers."
             )
         # A copy of a recording is no further evidence.
-        features = features.take(~with_copy_groups(features).clips["copy_group"].duplicated())
+        repeated = np.zeros(len(features), bool)
+        for later, earlier in copies_within(features.clips):
+            repeated[later] |= not repeated[earlier]
+        features = features.take(~repeated)
         answers = replace(self, guarantee=None).answer(features)
         found = sgr_threshold(answers["confidence"], answers["emotion"] != features.y, risk, delta)
         threshold = found.value if found.attainable else None

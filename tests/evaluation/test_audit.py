@@ -4,24 +4,21 @@ import pytest
 import soundfile
 from sklearn.metrics import homogeneity_score
 
-from sercomp.audio.synthesis import harmonic_buzz
 from sercomp.cli import main
 from sercomp.corpora.table import FOUR_EMOTIONS
 from sercomp.evaluation.audit import audit
 from sercomp.evaluation.audit.design import explained_share
 
-VOICE = harmonic_buzz(1.5)
 
-
-def record(folder, seconds=lambda emotion: 0.8, gain=lambda emotion: 1):
+def record(folder, voice, seconds=lambda emotion: 0.8, gain=lambda emotion: 1):
     """A balanced corpus of 6 speakers, 4 emotions and 3 sentences, whose lengths and levels vary a little."""
     rng, rows = np.random.default_rng(0), []
     for speaker in range(6):
         for emotion in FOUR_EMOTIONS:
             for sentence in "abc":
                 name = f"s{speaker}_{emotion}_{sentence}.wav"
-                voice = VOICE[: int(16_000 * seconds(emotion) * rng.uniform(0.8, 1.2))]
-                soundfile.write(folder / name, voice * gain(emotion) * rng.uniform(0.5, 1), 16_000)
+                sound = voice(len(rows), seconds(emotion) * rng.uniform(0.8, 1.2))
+                soundfile.write(folder / name, sound * gain(emotion) * rng.uniform(0.5, 1), 16_000)
                 rows.append({"path": name, "speaker": speaker, "emotion": emotion, "sentence": sentence})
     pd.DataFrame(rows).to_csv(folder / "mine.csv", index=False)
     return folder / "mine.csv"
@@ -33,18 +30,18 @@ def flagged(result):
     return {check: set(result.files.loc[result.files["check"] == check, "id"]) for check in checks}
 
 
-def test_a_sound_corpus_raises_nothing(tmp_path):
-    assert flagged(audit(record(tmp_path))) == {}
+def test_a_sound_corpus_raises_nothing(tmp_path, voice):
+    assert flagged(audit(record(tmp_path, voice))) == {}
 
 
-def test_each_planted_fault_is_found_with_its_files_and_no_others(tmp_path):
-    manifest = record(tmp_path)
+def test_each_fault_is_found_with_its_files_and_no_others(tmp_path, voice):
+    manifest = record(tmp_path, voice)
     soundfile.write(tmp_path / "s0_sad_a.wav", np.zeros(9000), 16_000)
-    soundfile.write(tmp_path / "s1_sad_a.wav", np.clip(VOICE, -0.1, 0.1), 16_000)
-    soundfile.write(tmp_path / "s2_sad_a.wav", VOICE, 22_050)
-    soundfile.write(tmp_path / "s3_sad_a.wav", VOICE[1:], 16_000, format="AIFF")
-    soundfile.write(tmp_path / "s4_sad_a.wav", VOICE[:2000], 16_000)
-    soundfile.write(tmp_path / "s5_sad_a.wav", np.stack([VOICE[2:]] * 2, axis=1), 16_000)
+    soundfile.write(tmp_path / "s1_sad_a.wav", np.clip(voice(101), -0.05, 0.05), 16_000)
+    soundfile.write(tmp_path / "s2_sad_a.wav", voice(102), 22_050)
+    soundfile.write(tmp_path / "s3_sad_a.wav", voice(103), 16_000, format="AIFF")
+    soundfile.write(tmp_path / "s4_sad_a.wav", voice(104)[:2000], 16_000)
+    soundfile.write(tmp_path / "s5_sad_a.wav", np.stack([voice(105)] * 2, axis=1), 16_000)
     (tmp_path / "s0_sad_b.wav").write_bytes((tmp_path / "s0_happy_b.wav").read_bytes())
     (tmp_path / "s1_sad_b.wav").write_bytes(b"")
     assert flagged(audit(manifest)) == {
@@ -59,10 +56,24 @@ def test_each_planted_fault_is_found_with_its_files_and_no_others(tmp_path):
     }
 
 
-def test_a_label_that_shows_in_duration_or_loudness_is_found(tmp_path):
-    long_when_sad = record(tmp_path, seconds=lambda emotion: 1.2 if emotion == "sad" else 0.6)
+def test_a_compressed_copy_under_another_speaker_is_a_problem(tmp_path, voice):
+    manifest = record(tmp_path, voice, seconds=lambda emotion: 1.2)
+    soundfile.write(tmp_path / "copy.ogg", np.pad(soundfile.read(tmp_path / "s0_sad_a.wav")[0], 999), 16_000)
+    manifest.write_text(manifest.read_text() + "copy.ogg,1,happy,a\n")
+    result = audit(manifest)
+    assert flagged(result)["duplicates"] == {"s0_sad_a.wav", "copy.ogg"}
+    assert "[problem] duplicates: 2 clips hold only 1 recording" in str(result)
+    assert "copy.ogg: happy, the same recording, re-saved or cut, as s0_sad_a.wav" in str(result)
+
+
+def test_a_single_speaker_is_a_problem(toy):
+    assert "[problem] speaker balance: Every clip has the speaker s0" in str(audit(toy.where(speaker="s0")))
+
+
+def test_a_label_that_shows_in_duration_or_loudness_is_found(tmp_path, voice):
+    long_when_sad = record(tmp_path, voice, seconds=lambda emotion: 1.2 if emotion == "sad" else 0.6)
     assert set(flagged(audit(long_when_sad))) == {"duration and label"}
-    loud_when_angry = record(tmp_path, gain=lambda emotion: 1 if emotion == "angry" else 0.2)
+    loud_when_angry = record(tmp_path, voice, gain=lambda emotion: 1 if emotion == "angry" else 0.2)
     assert set(flagged(audit(loud_when_angry))) == {"loudness and label"}
 
 
@@ -74,6 +85,7 @@ def test_overlapping_and_clock_cut_stretches_are_found(tmp_path):
     found = flagged(audit(tmp_path / "mine.csv"))
     assert found["shared segments"] == {"talk.wav@10.5-11.5"}
     assert len(found["fixed lengths"]) == 12
+    assert "duplicates" not in found
 
 
 def test_a_table_without_audio_gets_the_checks_of_design(toy):

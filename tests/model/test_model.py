@@ -70,6 +70,11 @@ def test_training_recordings_are_marked(toy, model):
     assert list(marked) == list(toy.column("corpus") != "d")
 
 
+def test_notes_add_up(toy, model):
+    notes = model.answer(toy.take(range(10)), min_confidence=1, adapt=True)["note"]
+    assert notes.str.fullmatch("abstained: .*; not adapted: .*; the model was trained on this recording").all()
+
+
 def test_a_guarantee_sets_the_threshold(model, target):
     errors = np.mean(model.answer(target)["emotion"] != target.y)
     careful = model.with_guarantee(target, risk=0.6)

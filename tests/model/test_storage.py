@@ -80,6 +80,16 @@ def test_other_files_are_never_replaced(model, folder):
     assert contents(folder) == before
 
 
+@pytest.mark.parametrize(("name", "text"), [("encoder/results.csv", "mine"), ("model.json", '{"modelTopology": {}}')])
+def test_a_folder_that_only_looks_like_a_model_is_never_replaced(model, folder, name, text):
+    (folder / name).parent.mkdir(exist_ok=True)
+    (folder / name).write_text(text)
+    before = contents(folder)
+    with pytest.raises(SercompError, match="other things"):
+        save_model(model, folder, overwrite=True)
+    assert contents(folder) == before
+
+
 def test_a_failed_write_keeps_the_earlier_model(model, folder, monkeypatch):
     def full_disk(*arguments, **options):
         raise OSError("No space left on device")

@@ -7,6 +7,7 @@ from sklearn.svm import SVC
 
 from sercomp.errors import SercompError
 from sercomp.evaluation.protocol import evaluate
+from sercomp.features.encoder import EncoderChoice
 from sercomp.features.load import load_features
 from sercomp.methods.linear.svm import LeastSquaresSVM
 from sercomp.model.storage import load_model
@@ -104,7 +105,36 @@ def test_a_kernel_is_refused_and_nothing_is_written(toy, tmp_path):
 
 def test_the_layers_come_from_the_blocks(toy):
     blocks = {"layer5.mean": toy.X[:, :8], "layer3.mean": toy.X[:, 8:]}
-    assert train(replace(toy, blocks=blocks)).encoder.layers == (5, 3)
+    assert train(replace(toy, blocks=blocks), encoder="openai/whisper-tiny").encoder.layers == (5, 3)
+
+
+def test_a_model_names_the_encoder_that_made_its_features():
+    model = train(load_features("emodb", encoder="openai/whisper-medium").where(speaker=["03", "08"]))
+    assert model.encoder == EncoderChoice("openai/whisper-medium", (12,))
+
+
+def test_a_model_of_your_own_features_names_no_encoder_and_reads_no_audio(toy, tmp_path):
+    train(toy, out=tmp_path / "model")
+    assert "whisper" not in (tmp_path / "model" / "model.json").read_text()
+    with pytest.raises(SercompError, match="your own features"):
+        load_model(tmp_path / "model").with_guarantee("mine.csv", 0.2)
+
+
+def test_the_recommended_method_is_fitted_once_on_all_the_clips(toy, monkeypatch):
+    sizes, fit = [], LeastSquaresSVM.fit
+
+    def counting_fit(self, X, y, corpus=None, speaker=None):
+        sizes.append(len(X))
+        return fit(self, X, y, corpus, speaker)
+
+    monkeypatch.setattr(LeastSquaresSVM, "fit", counting_fit)
+    train(toy)
+    assert sizes.count(len(toy)) == 1
+
+
+def test_your_corpus_does_not_get_the_licence_of_its_namesake(toy):
+    clips = toy.clips.assign(corpus="tess", person="manifest/" + toy.clips["speaker"])
+    assert "licence" not in train(replace(toy, clips=clips)).about["sources"][0]
 
 
 def test_the_shipped_model_is_a_refit_of_the_pack():

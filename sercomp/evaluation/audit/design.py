@@ -130,11 +130,7 @@ def _shared_stretches(clips: pd.DataFrame, overlaps: Pairs) -> Finding:
         parts = clips[clips["segment"].notna() & clips.duplicated(["corpus", "segment"], keep=False)]
         parts = parts.sort_values("segment", kind="stable")
         details = "part of segment " + parts["segment"].astype(str)
-    timed = {
-        row: f"overlaps {clips['id'][other]} by {seconds:.2f} s"
-        for (row, other), seconds in overlaps.items()
-        if 0.01 < seconds < np.inf
-    }
+    timed = {row: f"overlaps {clips['id'][other]}" for (row, other), seconds in overlaps.items() if seconds > 0.01}
     details = details.combine_first(pd.Series(timed, dtype=str)).dropna()
     return about_files(
         "shared segments",
