@@ -32,6 +32,8 @@ _QUIET_DB, _LEAST_CHANGE = 35, 0.01
 #: A frame earns the correlation of its bits less the first number, and a copy earns the second in a run of frames.
 #: The closest two takes in eight corpora, both by one speaker of TESS, earn about 8.
 _TAKES_CORRELATION, _LEAST_SCORE = 0.3, 9.0
+#: Different recordings may open with the same beep, so a run of under a second must be half of what lies side by side.
+_LONGER_THAN_A_BEEP = 25
 _MOST_HITS_PER_KEY, _MOST_NEIGHBOUR_ERRORS = 256, 19
 
 
@@ -66,7 +68,7 @@ class SignatureIndex:
         self._key_starts = np.cumsum([0, *np.bincount(keys, minlength=3 << 16)])
 
     def matches(self, signature: np.ndarray) -> Iterator[tuple[int, float]]:
-        """Yield the position of each match, and the share of the longer of the two that lies beside the other."""
+        """Yield the position of each match, and the share of the longer of the two that matches."""
         keys, frames, neighbours = _keys(signature)
         first = self._key_starts[keys]
         counts = np.minimum(self._key_starts[keys + 1] - first, _MOST_HITS_PER_KEY)
@@ -79,8 +81,9 @@ class SignatureIndex:
         for row, offset in sorted(set(zip(rows.tolist(), offsets.tolist(), strict=True))):
             ours, theirs = signature[max(-offset, 0) :], self._signatures[row][max(offset, 0) :]
             overlap = min(len(ours), len(theirs))
-            if _score(ours[:overlap], theirs[:overlap]) >= _LEAST_SCORE:
-                yield row, overlap / max(len(signature), len(self._signatures[row]))
+            score, length = _best_run(ours[:overlap], theirs[:overlap])
+            if score >= _LEAST_SCORE and length >= min(_LONGER_THAN_A_BEEP, overlap / 2):
+                yield row, length / max(len(signature), len(self._signatures[row]))
 
 
 def _keys(words: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -90,11 +93,13 @@ def _keys(words: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return np.concatenate(keys), np.tile(frames, 3), np.tile(padded[frames] << 32 | padded[frames + 4], 3)
 
 
-def _score(one: np.ndarray, other: np.ndarray) -> float:
-    """What the best run of frames earns. A frame that is quiet on either side earns nothing."""
+def _best_run(one: np.ndarray, other: np.ndarray) -> tuple[float, int]:
+    """What the best run of frames earns, and its length. A frame that is quiet on either side earns nothing."""
     correlation = 1 - np.bitwise_count(one ^ other) / 16
     earned = np.cumsum((correlation - _TAKES_CORRELATION) * np.logical_and(one, other))
-    return (earned - np.minimum.accumulate(earned)).max()
+    end = (earned - np.minimum.accumulate(earned)).argmax()
+    start = end - earned[end::-1].argmin()
+    return earned[end] - earned[start], end - start
 
 
 def joined(signatures: Sequence[np.ndarray]) -> np.ndarray:

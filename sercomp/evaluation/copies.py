@@ -138,7 +138,9 @@ def _sounding_alike(clips: pd.DataFrame, others: pd.DataFrame, asked: np.ndarray
     if not asked.any() or not any(map(len, signatures := signatures_of(clips))):
         return {}
     index = SignatureIndex(signatures if others is clips else signatures_of(others))
-    return {(row, other): share for row in np.flatnonzero(asked) for other, share in index.matches(signatures[row])}
+    rows = np.flatnonzero(asked)
+    # Sorted, so that of two offsets the better one counts.
+    return {(row, other): share for row in rows for other, share in sorted(index.matches(signatures[row]))}
 
 
 def _files(clips: pd.DataFrame) -> np.ndarray:

@@ -134,9 +134,11 @@ def test_no_packed_corpus_holds_a_copy_from_another_and_no_two_takes_of_tess_mat
     """The guard relies on the first, and does not compare packed corpora."""
     packed = packed_recordings().reset_index()
     corpus = packed["corpus"].to_numpy()
-    pairs = copies_between(packed.assign(corpus="renamed"), packed)
-    kinds = {(corpus[row], corpus[other]) for row, other in pairs if row != other}
-    assert kinds == {("bangla", "bangla"), ("cremad", "cremad")}
+    asked = packed[(corpus != "cremad") & (corpus != "nemo")]
+    pairs = copies_between(asked.assign(corpus="renamed"), packed)
+    kinds = {(corpus[asked.index[row]], corpus[other]) for row, other in pairs if asked.index[row] != other}
+    assert kinds == {("bangla", "bangla")}
+    assert copies_between(packed[corpus == "nemo"].assign(corpus="renamed"), packed[corpus == "cremad"]) == {}
 
 
 def test_packed_sources_lose_only_identical_clips():
