@@ -22,9 +22,10 @@ def require_separate(sources: FeatureSet, target: FeatureSet) -> None:
     require_one_recipe(sides := [sources, target])
     require_separate_tables(sources.clips, target.clips)
     if pairs := copies_between(target.clips, sources.clips):
+        name, source = ", ".join(target.corpora), sources.clips["corpus"].iloc[min(pairs)[1]]
         raise LeakError(
-            f"The target {', '.join(target.corpora)} shares {len({row for row, _ in pairs})} recordings with the "
-            f"sources, as they are or re-saved: {named(pairs, target.clips, sources.clips)}. Remove them from one side."
+            f"The target {name} shares {len({row for row, _ in pairs})} recordings with the source {source}, as they "
+            f"are or re-saved: {named(pairs, target.clips, sources.clips)}. Remove them from one side."
         )
     encoder = target.recipe.get("encoder")
     if isinstance(encoder, dict) and encoder.get("fine_tuned") and not all("tuned_on" in side.clips for side in sides):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pandas as pd
 
-from sercomp.evaluation.guards import require_separate
+from sercomp.evaluation.guards import require_separate_tables
 from sercomp.evaluation.trial import fit_method
 from sercomp.features.featureset import FeatureSet
 from sercomp.methods.contract import access_of
@@ -29,7 +29,7 @@ def require_feasible(sources: FeatureSet, targets: Sequence[FeatureSet], methods
     one is spared, because its needs are a pool, which the protocol checks, and a number of features.
     """
     for target in targets:
-        require_separate(sources, target)
+        require_separate_tables(sources.clips, target.clips)
     few = sources.take(sources.clips.groupby(["corpus", "person", "emotion"]).cumcount() < _CLIPS_EACH)
     X_target = min(targets, key=len).X[:_TARGET_CLIPS]
     for estimator in map(make_method, methods):

@@ -12,7 +12,7 @@ from sercomp.corpora.registry import CORPORA
 from sercomp.corpora.table import FOUR_EMOTIONS
 from sercomp.errors import SercompError
 from sercomp.evaluation.grid import run_grid
-from sercomp.evaluation.guards import require_separate, without_duplicates
+from sercomp.evaluation.guards import require_separate, with_copy_groups, without_duplicates
 from sercomp.evaluation.preflight import require_feasible, stand_in
 from sercomp.evaluation.results import MEAN, TRIAL_KEY, Evaluation
 from sercomp.evaluation.scenarios import transfers_of
@@ -103,6 +103,7 @@ def evaluate(
     with on_cluster(scheduler):
         for training, tested in transfers(load_each(found, encoder, emotions, check=before_extraction)):
             training = without_duplicates(training)
+            tested = [with_copy_groups(target) if needs_labels else target for target in tested]
             for target in tested:
                 require_separate(training, target)
                 require_pool(target)

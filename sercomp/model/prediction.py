@@ -46,6 +46,7 @@ def predict(
     files = audio_files(audio)
     model = model if isinstance(model, Model) else load_model(model)
     model.check_options(min_confidence, adapt)
+    model.require_encoder()
     from sercomp.features.extract import on_all_cores
 
     load_detector()

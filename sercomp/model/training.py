@@ -71,7 +71,7 @@ def train(
         require_room(Path(out).expanduser(), choice, overwrite)
 
     with on_cluster(scheduler):
-        features = without_duplicates(load_features(sources, choice, emotions))
+        features = without_duplicates(load_features(sources, encoder, emotions))
     calibrator = Calibrator(name, estimator, seed)
     # Self-training starts from the recommended classifier, so that one is not fitted twice.
     head = None if method in ("recommended", "full") else calibrator.fit(features)

@@ -9,7 +9,7 @@ import soxr
 
 from sercomp.audio.decode import decode
 from sercomp.audio.signature import signature_of
-from sercomp.errors import LeakError
+from sercomp.errors import LeakError, SercompError
 from sercomp.evaluation.copies import copies_between, copies_within, overlapping, packed_recordings, signatures_of
 from sercomp.evaluation.guards import require_separate, with_copy_groups, without_duplicates
 from sercomp.evaluation.protocol import evaluate
@@ -95,6 +95,12 @@ def test_no_copy_of_a_tested_clip_is_offered_for_labelling(toy, heard, voice):
     target = with_copy_groups(heard(toy.where(corpus="a"), dict.fromkeys(copies, voice(0))))
     for pool, tested in labelling_halves(target, 0, 10):
         assert set(pool) == set(range(120)) - set(tested) - set(copies)
+
+
+def test_evaluate_keeps_copies_out_of_the_pool(toy, heard, voice):
+    features = heard(toy, dict.fromkeys(range(360, 480, 20), voice(0)))
+    with pytest.raises(SercompError, match="have 57 clips"):
+        evaluate("a", "d", "adaptive-svm", features=features, budget=60)
 
 
 def test_stretches_of_a_file_overlap_under_any_path_but_not_across_channels(tmp_path):
