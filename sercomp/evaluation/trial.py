@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from inspect import signature
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from sercomp.errors import SercompError
 from sercomp.evaluation.guards import Annotator, heard_unlabelled, require_independent_predictions, tuned_on
 from sercomp.evaluation.metrics import checked_labels, macro_f1, uar
 from sercomp.features.featureset import FeatureSet
-from sercomp.methods.contract import access_of, classifier_of, fit_with, n_features_used, seeded
+from sercomp.methods.contract import access_of, classifier_of, fit_with, n_features_used, predict_sources, seeded
 from sercomp.methods.selection.pipelines import random_subset
 from sercomp.methods.splits import hold_out_speakers
 
@@ -131,8 +130,7 @@ def _intra_uar(trial: Trial, X_target: Any = None, pool_labels: Any = None) -> f
     fitted = trial.fit(trial.sources.take(~held), X_target, pool_labels)
     tested = trial.sources.take(held)
     corpus = tested.column("corpus")
-    keywords = {"corpus": corpus} if "corpus" in signature(classifier_of(fitted).predict).parameters else {}
-    predicted = np.asarray(fitted.predict(tested.X, **keywords))
+    predicted = np.asarray(predict_sources(fitted, tested.X, corpus))
     return float(np.mean([uar(tested.y[corpus == name], predicted[corpus == name]) for name in tested.corpora]))
 
 

@@ -11,19 +11,26 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from sercomp.errors import SercompError, unknown_name
 from sercomp.methods.contract import fit_with
 from sercomp.methods.linear.svm import LeastSquaresSVM
+from sercomp.methods.splits import PerClip
 
 #: With fewer clips, a corpus's mean says more about which emotions were drawn than about its studio.
 FEWEST_TARGET_CLIPS = 20
 
 
-def _classifier_has(method: str) -> Any:
-    return available_if(lambda self: hasattr(self.classifier or LeastSquaresSVM(), method))
+def checked_target(estimator: BaseEstimator, X_target: np.ndarray | None, dtype: Any = "numeric") -> np.ndarray:
+    """The unlabelled clips whose mean a method will align the sources with."""
+    if X_target is None or len(X_target) < FEWEST_TARGET_CLIPS:
+        raise SercompError(
+            f"{type(estimator).__name__} needs at least {FEWEST_TARGET_CLIPS} unlabelled target clips as X_target. "
+            "With fewer, use a method whose access is none."
+        )
+    return validate_data(estimator, X_target, reset=False, dtype=dtype)
 
 
 class CorpusAligner(ClassifierMixin, BaseEstimator):
     """Z-score each corpus on its own clips, optionally give the sources the target's correlations, then classify.
 
-    It assumes that the emotions are mixed about equally in every corpus. In a target that is mostly neutral, it
+    It assumes that the class priors are about the same in every corpus. In a target that is mostly neutral, it
     takes neutral for the average emotion and so scatters those clips over all classes.
 
     Args:
@@ -44,20 +51,15 @@ class CorpusAligner(ClassifierMixin, BaseEstimator):
         self,
         X: np.ndarray,
         y: np.ndarray,
-        corpus: np.ndarray | None = None,
-        speaker: np.ndarray | None = None,
-        tuned_on: np.ndarray | None = None,
+        corpus: PerClip = None,
+        speaker: PerClip = None,
+        tuned_on: PerClip = None,
         X_target: np.ndarray | None = None,
     ) -> Self:
         X, y = validate_data(self, X, y, dtype=(np.float64, np.float32))
-        if X_target is None or len(X_target) < FEWEST_TARGET_CLIPS:
-            raise SercompError(
-                f"Aligning corpora needs at least {FEWEST_TARGET_CLIPS} unlabelled target clips as X_target. "
-                "With fewer, use a method whose access is none."
-            )
+        X_target = checked_target(self, X_target, X.dtype)
         if self.shrinkage is not None and not 0 < self.shrinkage <= 1:
             raise SercompError(f"The shrinkage must be above 0 and at most 1, not {self.shrinkage}.")
-        X_target = validate_data(self, X_target, reset=False, dtype=X.dtype)
         corpus = np.zeros(len(y), int) if corpus is None else np.asarray(corpus)
         self.target_scaler_ = StandardScaler().fit(X_target)
         self.scalers_ = {name: StandardScaler().fit(X[corpus == name]) for name in np.unique(corpus).tolist()}
@@ -67,18 +69,15 @@ class CorpusAligner(ClassifierMixin, BaseEstimator):
             for name, scaler in self.scalers_.items():
                 whiten = _correlation_power(scaler.transform(X[corpus == name]), self.shrinkage, -0.5)
                 self.recolouring_[name] = whiten @ colour
-        self.classifier_ = fit_with(
-            clone(self.classifier or LeastSquaresSVM(random_state=self.random_state)),
-            self._align(X, corpus),
-            y,
-            corpus=corpus,
-            speaker=speaker,
-            tuned_on=tuned_on,
-        )
+        side = {"corpus": corpus, "speaker": speaker, "tuned_on": tuned_on}
+        self.classifier_ = fit_with(clone(self._classifier()), self._align(X, corpus), y, **side)
         self.classes_ = self.classifier_.classes_
         return self
 
-    def align(self, X: np.ndarray, corpus: np.ndarray | None = None) -> np.ndarray:
+    def _classifier(self) -> Any:
+        return LeastSquaresSVM(random_state=self.random_state) if self.classifier is None else self.classifier
+
+    def align(self, X: np.ndarray, corpus: PerClip = None) -> np.ndarray:
         """The features that the classifier sees: of target clips, or of clips from the named source corpora."""
         check_is_fitted(self)
         X = validate_data(self, X, reset=False, dtype=(np.float64, np.float32))
@@ -93,12 +92,12 @@ class CorpusAligner(ClassifierMixin, BaseEstimator):
             aligned[corpus == name] = scaled @ self.recolouring_[name] if self.recolouring_ else scaled
         return aligned
 
-    def predict(self, X: np.ndarray, corpus: np.ndarray | None = None) -> np.ndarray:
+    def predict(self, X: np.ndarray, corpus: PerClip = None) -> np.ndarray:
         aligned = self.align(X, corpus)
         return self.classifier_.predict(aligned)
 
-    @_classifier_has("decision_function")
-    def decision_function(self, X: np.ndarray, corpus: np.ndarray | None = None) -> np.ndarray:
+    @available_if(lambda self: hasattr(self._classifier(), "decision_function"))
+    def decision_function(self, X: np.ndarray, corpus: PerClip = None) -> np.ndarray:
         aligned = self.align(X, corpus)
         return self.classifier_.decision_function(aligned)
 
@@ -107,11 +106,3 @@ def _correlation_power(scaled: np.ndarray, shrinkage: float, exponent: float) ->
     """A power of the shrunk correlation matrix of z-scored features."""
     variances, directions = np.linalg.eigh(scaled.T @ scaled / len(scaled))
     return (directions * ((1 - shrinkage) * variances.clip(0) + shrinkage) ** exponent) @ directions.T
-
-
-def corpus_zscore() -> CorpusAligner:
-    return CorpusAligner()
-
-
-def coral() -> CorpusAligner:
-    return CorpusAligner(shrinkage=0.5)

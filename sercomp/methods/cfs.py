@@ -9,6 +9,7 @@ from sklearn.utils.validation import validate_data
 from sercomp.errors import SercompError
 from sercomp.methods.linear.gram import balanced_weights
 from sercomp.methods.selection.selectors import MaskSelector
+from sercomp.methods.splits import PerClip
 
 
 class CorrelationSelector(MaskSelector):
@@ -28,7 +29,7 @@ class CorrelationSelector(MaskSelector):
         self.n_features = n_features
         self.n_ranked = n_ranked
 
-    def fit(self, X: np.ndarray, y: np.ndarray, corpus: np.ndarray | None = None) -> Self:
+    def fit(self, X: np.ndarray, y: np.ndarray, corpus: PerClip = None) -> Self:
         X, y = validate_data(self, X, y, dtype=(np.float64, np.float32))
         check_classification_targets(y)
         varying = np.flatnonzero(np.ptp(X, axis=0) > 0)
@@ -44,10 +45,9 @@ class CorrelationSelector(MaskSelector):
         units *= root
         units /= np.maximum(np.sqrt(np.einsum("ij,ij->j", units, units)), np.finfo(float).tiny)
         members = (y[:, None] == np.unique(y)) * root
+        ratios = np.linalg.norm((members / np.linalg.norm(members, axis=0)).T @ units, axis=0)
         self.relevance_ = np.zeros(X.shape[1])
-        self.relevance_[varying] = np.linalg.norm((members / np.linalg.norm(members, axis=0)).T @ units, axis=0)[
-            varying
-        ]
+        self.relevance_[varying] = ratios[varying]
 
         ranked = varying[np.argsort(-self.relevance_[varying], kind="stable")[: self.n_ranked]]
         chosen, self.merit_ = _greedy(self.relevance_[ranked], units[:, ranked], self.n_features)

@@ -1,5 +1,6 @@
 """DANN and its relatives on fixed features: a small network learns new features, and the usual SVM classifies them."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -17,7 +18,7 @@ from sercomp.methods.linear.svm import LeastSquaresSVM
 from sercomp.methods.neural.losses import seeded_linear
 from sercomp.methods.neural.plan import ALIGNING_LOSSES, TrainingPlan
 from sercomp.methods.neural.trainer import Extractor, Trainer
-from sercomp.methods.splits import as_groups
+from sercomp.methods.splits import PerClip, as_groups
 
 
 class _HiddenLayer(Extractor):
@@ -33,6 +34,7 @@ class _HiddenLayer(Extractor):
         return self.layer(torch.from_numpy(batch)).tanh()
 
 
+@dataclass(eq=False, repr=False)
 class InvariantNetwork(TransformerMixin, BaseEstimator):
     """One tanh layer, trained to tell emotions under an auxiliary loss.
 
@@ -53,27 +55,15 @@ class InvariantNetwork(TransformerMixin, BaseEstimator):
         history_: The losses at each step.
     """
 
-    def __init__(
-        self,
-        auxiliary: str | None = "dann",
-        use_target: bool = True,
-        strength: float = 1.0,
-        width: int = 128,
-        dropout: float = 0.5,
-        steps: int = 300,
-        batch_size: int = 96,
-        learning_rate: float = 2e-3,
-        random_state: int | None = 0,
-    ) -> None:
-        self.auxiliary = auxiliary
-        self.use_target = use_target
-        self.strength = strength
-        self.width = width
-        self.dropout = dropout
-        self.steps = steps
-        self.batch_size = batch_size
-        self.learning_rate = learning_rate
-        self.random_state = random_state
+    auxiliary: str | None = "dann"
+    use_target: bool = True
+    strength: float = 1.0
+    width: int = 128
+    dropout: float = 0.5
+    steps: int = 300
+    batch_size: int = 96
+    learning_rate: float = 2e-3
+    random_state: int | None = 0
 
     @property
     def access(self) -> str:
@@ -83,9 +73,9 @@ class InvariantNetwork(TransformerMixin, BaseEstimator):
         self,
         X: np.ndarray,
         y: np.ndarray,
-        corpus: np.ndarray | None = None,
-        speaker: np.ndarray | None = None,
-        gender: np.ndarray | None = None,
+        corpus: PerClip = None,
+        speaker: PerClip = None,
+        gender: PerClip = None,
         X_target: np.ndarray | None = None,
     ) -> Self:
         X, y = validate_data(self, X, y, dtype=np.float32)
@@ -131,27 +121,3 @@ def learn_then_classify(auxiliary: str | None, **settings: Any) -> Pipeline:
 def plain_network() -> Pipeline:
     """The control for all the others: the same network with no auxiliary loss."""
     return learn_then_classify(None)
-
-
-def dann() -> Pipeline:
-    return learn_then_classify("dann")
-
-
-def dann_sources() -> Pipeline:
-    return learn_then_classify("dann", use_target=False)
-
-
-def mmd() -> Pipeline:
-    return learn_then_classify("mmd")
-
-
-def lmmd() -> Pipeline:
-    return learn_then_classify("lmmd")
-
-
-def multitask_gender() -> Pipeline:
-    return learn_then_classify("gender")
-
-
-def multitask_speaker() -> Pipeline:
-    return learn_then_classify("speaker")

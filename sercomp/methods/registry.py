@@ -6,29 +6,30 @@ from typing import Any
 from sercomp.errors import unknown_name
 
 #: Factories are named, not imported, so that a method's libraries load only when it is used.
-METHODS = {
+#: A variant adds the factory's arguments.
+METHODS: dict[str, str | tuple[str, dict[str, Any]]] = {
     "full": "linear.svm:LeastSquaresSVM",
     "random-subset": "selection.pipelines:random_subset",
-    "standard-ga": "selection.pipelines:standard_ga",
-    "generalization-ga": "selection.pipelines:generalization_ga",
-    "generalization-ga-strict": "selection.pipelines:generalization_ga_strict",
-    "generalization-pso": "selection.pipelines:generalization_pso",
-    "corpus-zscore": "alignment:corpus_zscore",
-    "coral": "alignment:coral",
-    "self-training": "self_training.estimator:self_training",
+    "standard-ga": ("selection.pipelines:search_then_classify", {"weights": (1.0, 0.0, 0.0), "validation": "pooled"}),
+    "generalization-ga": "selection.pipelines:search_then_classify",
+    "generalization-ga-strict": ("selection.pipelines:search_then_classify", {"validation": "corpora"}),
+    "generalization-pso": ("selection.pipelines:search_then_classify", {"search": "pso"}),
+    "corpus-zscore": "alignment:CorpusAligner",
+    "coral": ("alignment:CorpusAligner", {"shrinkage": 0.5}),
+    "self-training": ("self_training.estimator:SelfTrainedSVM", {"assume_even": True}),
     "network": "invariant:plain_network",
-    "dann": "invariant:dann",
-    "dann-sources": "invariant:dann_sources",
-    "mmd": "invariant:mmd",
-    "lmmd": "invariant:lmmd",
-    "multitask-gender": "invariant:multitask_gender",
-    "multitask-speaker": "invariant:multitask_speaker",
+    "dann": ("invariant:learn_then_classify", {"auxiliary": "dann"}),
+    "dann-sources": ("invariant:learn_then_classify", {"auxiliary": "dann", "use_target": False}),
+    "mmd": ("invariant:learn_then_classify", {"auxiliary": "mmd"}),
+    "lmmd": ("invariant:learn_then_classify", {"auxiliary": "lmmd"}),
+    "multitask-gender": ("invariant:learn_then_classify", {"auxiliary": "gender"}),
+    "multitask-speaker": ("invariant:learn_then_classify", {"auxiliary": "speaker"}),
     "fstsl": "fstsl:fstsl",
-    "ensemble-selection": "ensemble:ensemble_selection",
-    "adaptive-svm": "supervised:adaptive_svm",
-    "incremental-svm": "supervised:incremental_svm",
+    "ensemble-selection": "ensemble:EnsembleSelection",
+    "adaptive-svm": "supervised:AdaptiveSVM",
+    "incremental-svm": "supervised:IncrementalSVM",
     "reject-option": "rejection:reject_option",
-    "recommended": "self_training.estimator:recommended",
+    "recommended": "linear.svm:LeastSquaresSVM",
     "recommended-adapted": "self_training.estimator:SelfTrainedSVM",
 }
 DEFAULT_METHODS = ("full", "standard-ga", "generalization-ga")
@@ -38,4 +39,6 @@ def make_method(name: str) -> Any:
     """Return a new, unfitted estimator for a method's name."""
     if name not in METHODS:
         raise unknown_name("method", name, METHODS)
-    return resolve_name(f"sercomp.methods.{METHODS[name]}")()
+    entry = METHODS[name]
+    factory, arguments = (entry, {}) if isinstance(entry, str) else entry
+    return resolve_name(f"sercomp.methods.{factory}")(**arguments)

@@ -11,7 +11,8 @@ from sklearn.utils.validation import check_is_fitted, has_fit_parameter, validat
 
 from sercomp.errors import SercompError, unknown_name
 from sercomp.methods.contract import fit_with, steps_of
-from sercomp.methods.splits import as_groups, hold_out_speakers
+from sercomp.methods.soft_network import SoftLabelNetwork
+from sercomp.methods.splits import PerClip, as_groups, hold_out_speakers
 
 CRITERIA = ("top", "margin")
 RULES = ("sgr", "f1")
@@ -138,6 +139,7 @@ def _require_shares(**shares: float) -> None:
             raise SercompError(f"The {name} must lie between 0 and 1, not {share}.")
 
 
+@dataclass(eq=False, repr=False)
 class RejectOption(ClassifierMixin, BaseEstimator):
     """Give any classifier with ``predict_proba`` a threshold below which it abstains.
 
@@ -157,34 +159,23 @@ class RejectOption(ClassifierMixin, BaseEstimator):
         calibration_rows_: The rows that `fit` held out to set it.
     """
 
-    def __init__(
-        self,
-        estimator: Any,
-        criterion: str = "top",
-        rule: str = "f1",
-        coverage: float = 0.75,
-        risk: float = 0.2,
-        delta: float = POSTER_DELTA,
-        calibration_share: float = 0.25,
-        random_state: int | None = 0,
-    ) -> None:
-        self.estimator = estimator
-        self.criterion = criterion
-        self.rule = rule
-        self.coverage = coverage
-        self.risk = risk
-        self.delta = delta
-        self.calibration_share = calibration_share
-        self.random_state = random_state
+    estimator: Any
+    criterion: str = "top"
+    rule: str = "f1"
+    coverage: float = 0.75
+    risk: float = 0.2
+    delta: float = POSTER_DELTA
+    calibration_share: float = 0.25
+    random_state: int | None = 0
 
     def fit(
         self,
         X: np.ndarray,
         y: np.ndarray,
-        corpus: np.ndarray | None = None,
-        speaker: np.ndarray | None = None,
-        tuned_on: np.ndarray | None = None,
-        votes: np.ndarray | None = None,
+        corpus: PerClip = None,
+        speaker: PerClip = None,
+        tuned_on: PerClip = None,
+        votes: PerClip = None,
     ) -> Self:
         """Train and calibrate. ``votes`` are soft labels: listeners' counts, a column for each sorted class."""
         self._check_settings(soft=votes is not None)
@@ -215,7 +206,7 @@ class RejectOption(ClassifierMixin, BaseEstimator):
         name = type(self.estimator).__name__
         if not hasattr(self.estimator, "predict_proba"):
             raise SercompError(f"{name} gives no probabilities. Wrap it in CalibratedClassifierCV.")
-        if soft and not any(has_fit_parameter(step, "votes") for step in steps_of(self.estimator).values()):
+        if soft and not any(has_fit_parameter(step, "votes") for step in steps_of(self.estimator)):
             raise SercompError(f"{name} cannot learn from votes. Leave them out, or use SoftLabelNetwork.")
 
     def calibrate(self, X: np.ndarray, y: np.ndarray) -> Self:
@@ -252,6 +243,4 @@ class RejectOption(ClassifierMixin, BaseEstimator):
 
 def reject_option() -> RejectOption:
     """The poster's network with a threshold tuned for F1."""
-    from sercomp.methods.soft_network import SoftLabelNetwork
-
     return RejectOption(SoftLabelNetwork())

@@ -1,5 +1,6 @@
 """The network of Sridhar and Busso (2019), which learns from one label a clip or from listeners' votes."""
 
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Self
 
@@ -11,8 +12,10 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from sercomp.errors import SercompError
 from sercomp.methods.linear.gram import balanced_weights, weighted_scaler
 from sercomp.methods.linear.svm import class_codes
+from sercomp.methods.splits import PerClip
 
 
+@dataclass(eq=False, repr=False)
 class SoftLabelNetwork(ClassifierMixin, BaseEstimator):
     """Two hidden ReLU layers and a softmax, trained by Adam on the cross-entropy.
 
@@ -27,23 +30,13 @@ class SoftLabelNetwork(ClassifierMixin, BaseEstimator):
         random_state: Seeds the first weights and the order of the clips.
     """
 
-    def __init__(
-        self,
-        hidden: tuple[int, ...] = (1024, 1024),
-        epochs: int = 8,
-        batch_size: int = 128,
-        learning_rate: float = 1e-3,
-        random_state: int | None = 0,
-    ) -> None:
-        self.hidden = hidden
-        self.epochs = epochs
-        self.batch_size = batch_size
-        self.learning_rate = learning_rate
-        self.random_state = random_state
+    hidden: tuple[int, ...] = (1024, 1024)
+    epochs: int = 8
+    batch_size: int = 128
+    learning_rate: float = 1e-3
+    random_state: int | None = 0
 
-    def fit(
-        self, X: np.ndarray, y: np.ndarray, corpus: np.ndarray | None = None, votes: np.ndarray | None = None
-    ) -> Self:
+    def fit(self, X: np.ndarray, y: np.ndarray, corpus: PerClip = None, votes: PerClip = None) -> Self:
         """Learn ``y``, or the shares of ``votes``: a row for each clip and a column for each sorted class."""
         X, y = validate_data(self, X, y, dtype=(np.float32, np.float64))
         self.classes_, codes = class_codes(y)

@@ -8,6 +8,8 @@ import numpy as np
 from sercomp.errors import SercompError, unknown_name
 
 _ATTEMPTS = 200
+#: Side information, such as each clip's corpus or speaker. None when it is unknown.
+PerClip = np.ndarray | None
 #: The rows to train on, and the rows that are held out.
 Split = tuple[np.ndarray, np.ndarray]
 Candidate = TypeVar("Candidate")
@@ -20,24 +22,24 @@ class Fold(NamedTuple):
     validation_sets: tuple[np.ndarray, ...]
 
 
-def as_groups(labels: np.ndarray | None, n_clips: int) -> np.ndarray:
+def as_groups(labels: PerClip, n_clips: int) -> np.ndarray:
     """Number the corpora from 0. Without labels, all clips are one corpus."""
     return np.zeros(n_clips, int) if labels is None else np.unique(labels, return_inverse=True)[1]
 
 
-def _as_speakers(labels: np.ndarray | None, n_clips: int) -> np.ndarray:
+def _as_speakers(labels: PerClip, n_clips: int) -> np.ndarray:
     """Number the speakers from 0. Without labels, each clip is its own speaker."""
     return np.arange(n_clips) if labels is None else as_groups(labels, n_clips)
 
 
 def hold_out_speakers(
     y: np.ndarray,
-    speaker: np.ndarray | None,
-    corpus: np.ndarray | None,
+    speaker: PerClip,
+    corpus: PerClip,
     share: float,
     rng: np.random.Generator,
     spare: int = 1,
-    barred: np.ndarray | None = None,
+    barred: PerClip = None,
     fewest: int = 1,
 ) -> np.ndarray:
     """Mark the clips of about ``share`` of each corpus's speakers, and of ``fewest`` where it can.
@@ -75,9 +77,7 @@ def _draw(y: np.ndarray, speaker: np.ndarray, eligible: np.ndarray, n: int, rng:
     return best
 
 
-def corpus_splits(
-    y: np.ndarray, speaker: np.ndarray | None, corpus: np.ndarray | None, tuned_on: np.ndarray | None = None
-) -> list[Split]:
+def corpus_splits(y: np.ndarray, speaker: PerClip, corpus: PerClip, tuned_on: PerClip = None) -> list[Split]:
     """Hold out each corpus in turn, and train on the other corpora's other speakers. ``tuned_on`` clips only train."""
     speaker, corpus = _as_speakers(speaker, len(y)), as_groups(corpus, len(y))
     fresh = True if tuned_on is None else ~tuned_on
@@ -87,12 +87,12 @@ def corpus_splits(
 
 def speaker_splits(
     y: np.ndarray,
-    speaker: np.ndarray | None,
-    corpus: np.ndarray | None,
+    speaker: PerClip,
+    corpus: PerClip,
     rng: np.random.Generator,
     draws: int = 1,
     share: float = 0.25,
-    tuned_on: np.ndarray | None = None,
+    tuned_on: PerClip = None,
 ) -> list[Split]:
     """Hold out ``share`` of each corpus's speakers, ``draws`` times over. ``tuned_on`` speakers only train."""
     drawn = (hold_out_speakers(y, speaker, corpus, share, rng, barred=tuned_on) for _ in range(draws))
@@ -106,12 +106,7 @@ def _usable(y: np.ndarray, masks: Iterable[Split]) -> list[Split]:
 
 
 def source_splits(
-    y: np.ndarray,
-    speaker: np.ndarray | None,
-    corpus: np.ndarray | None,
-    rng: np.random.Generator,
-    draws: int = 1,
-    share: float = 0.25,
+    y: np.ndarray, speaker: PerClip, corpus: PerClip, rng: np.random.Generator, draws: int = 1, share: float = 0.25
 ) -> list[Split]:
     """Leave one corpus out or, when there is only one or all have the same speakers, hold out speakers."""
     return corpus_splits(y, speaker, corpus) or speaker_splits(y, speaker, corpus, rng, draws, share)
@@ -121,8 +116,8 @@ def tune(
     candidates: Sequence[Candidate],
     score: Callable[[np.ndarray, np.ndarray], Iterable[float]],
     y: np.ndarray,
-    speaker: np.ndarray | None,
-    corpus: np.ndarray | None,
+    speaker: PerClip,
+    corpus: PerClip,
     random_state: int | None,
     draws: int = 1,
 ) -> tuple[Candidate, dict[Candidate, float]]:
@@ -138,12 +133,7 @@ def tune(
 
 
 def validation_folds(
-    form: str,
-    y: np.ndarray,
-    speaker: np.ndarray | None,
-    corpus: np.ndarray | None,
-    rng: np.random.Generator,
-    tuned_on: np.ndarray | None = None,
+    form: str, y: np.ndarray, speaker: PerClip, corpus: PerClip, rng: np.random.Generator, tuned_on: PerClip = None
 ) -> list[Fold]:
     """Split the sources for a search.
 

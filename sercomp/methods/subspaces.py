@@ -16,6 +16,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from sercomp.errors import SercompError
 from sercomp.methods.linear.gram import balanced_weights, weighted_scaler
 from sercomp.methods.linear.svm import LeastSquaresSVM, tune_projection
+from sercomp.methods.splits import PerClip
 
 DIMENSIONS = (4, 8, 16, 32, 64, 128, 256)
 SHRINKAGES = (0.95, 0.9, 0.7, 0.5, 0.3, 0.1, 0.03)
@@ -45,12 +46,10 @@ class _Subspace(ClassifierMixin, BaseEstimator, ABC):
     def _learn(self, X: np.ndarray, y: np.ndarray, target: Any, candidates: Sequence[Any]) -> Iterator[Any]:
         """For each candidate, the projected sources and a function that projects target clips."""
 
-    def fit(
-        self, X: np.ndarray, y: np.ndarray, corpus: np.ndarray | None = None, speaker: np.ndarray | None = None
-    ) -> Self:
+    def fit(self, X: np.ndarray, y: np.ndarray, corpus: PerClip = None, speaker: PerClip = None) -> Self:
         return self._fit(X, y, corpus, speaker, None)
 
-    def _fit(self, X: np.ndarray, y: np.ndarray, corpus: Any, speaker: Any, target: np.ndarray | None) -> Self:
+    def _fit(self, X: np.ndarray, y: np.ndarray, corpus: PerClip, speaker: PerClip, target: np.ndarray | None) -> Self:
         X, y = validate_data(self, X, y, dtype=(np.float64, np.float32))
         self.scaler_ = weighted_scaler(X, balanced_weights(y, corpus))
         X, target = self.scaler_.transform(X), None if target is None else self.scaler_.transform(target)
@@ -106,8 +105,8 @@ class AlignedSubspace(_Subspace):
         self,
         X: np.ndarray,
         y: np.ndarray,
-        corpus: np.ndarray | None = None,
-        speaker: np.ndarray | None = None,
+        corpus: PerClip = None,
+        speaker: PerClip = None,
         X_target: np.ndarray | None = None,
     ) -> Self:
         if X_target is None:

@@ -12,6 +12,7 @@ from sercomp.methods.hinge import HingeSVM, Support
 from sercomp.methods.hinge.solvers import dual_descent, pegasos
 from sercomp.methods.linear.gram import balanced_weights
 from sercomp.methods.linear.svm import PENALTIES
+from sercomp.methods.splits import PerClip
 
 _INHERITED = ("classes_", "n_features_in_", "penalty_", "scaler_", "support_")
 _STAGES = 40
@@ -36,8 +37,8 @@ class _AdaptedSVM(HingeSVM, ABC):
         self,
         X: np.ndarray,
         y: np.ndarray,
-        corpus: np.ndarray | None = None,
-        speaker: np.ndarray | None = None,
+        corpus: PerClip = None,
+        speaker: PerClip = None,
         X_target: np.ndarray | None = None,
         annotate: Callable[[np.ndarray], np.ndarray] | None = None,
         budget: int = 100,
@@ -140,11 +141,3 @@ class IncrementalSVM(_AdaptedSVM):
             # Under a weak penalty each step is large, and the average is nearer the optimum than the last.
             self.boundaries_[k] = np.mean(path[-_STAGES // 2 :], axis=0)
         self.support_ = Support(clips, signs, weights)
-
-
-def adaptive_svm() -> AdaptiveSVM:
-    return AdaptiveSVM()
-
-
-def incremental_svm() -> IncrementalSVM:
-    return IncrementalSVM()

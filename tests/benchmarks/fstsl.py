@@ -22,7 +22,7 @@ def run():
 
     print(f"{len(sources)} source and {len(target)} target clips by {clips.X.shape[1]} features")
     seconds, tuned = timed(fit)
-    print(f"tuning the sparsity (7 candidates, 4 rehearsals), fitting, and the SVM: {seconds:.1f} s (limit 15 s)")
+    print(f"tuning the sparsity (7 candidates, 4 pseudo-targets), fitting, and the SVM: {seconds:.1f} s (limit 15 s)")
     seconds, fixed = timed(lambda: fit(sparsity=tuned.sparsity_))
     print(f"at a given sparsity: {seconds:.1f} s, {len(fixed.objective_) - 1} steps, {fixed.get_support().sum()} kept")
     tracemalloc.start()

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import sklearn
 from scipy.stats import zscore
+from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 
 from sercomp.errors import SercompError
@@ -48,3 +49,12 @@ def test_source_speakers_are_scaled_by_their_own_corpus_in_the_intra_corpus_test
 def test_too_few_target_clips_are_refused(toy):
     with pytest.raises(SercompError, match="at least 20 unlabelled"):
         CorpusAligner().fit(toy.X, toy.y, X_target=toy.X[:3])
+
+
+@pytest.mark.parametrize(
+    "classifier", [RandomForestClassifier(3), GradientBoostingClassifier(n_estimators=3)], ids=repr
+)
+def test_a_classifier_that_has_a_length_only_once_fitted_is_taken(toy, classifier):
+    aligner = CorpusAligner(classifier)
+    assert hasattr(aligner, "decision_function") == hasattr(classifier, "decision_function")
+    assert type(aligner.fit(toy.X, toy.y, X_target=toy.X).classifier_) is type(classifier)

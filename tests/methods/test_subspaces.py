@@ -5,7 +5,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from sercomp.errors import SercompError
 from sercomp.evaluation.protocol import evaluate
-from sercomp.methods.subspaces import AlignedSubspace, DiscriminantSubspace, PrincipalSubspace
+from sercomp.methods.subspaces import AlignedSubspace, DiscriminantSubspace, NuisanceProjection, PrincipalSubspace
 
 
 @pytest.mark.parametrize(
@@ -37,3 +37,12 @@ def test_all_run_through_evaluate_with_their_access(toy):
 def test_alignment_refuses_to_fit_without_a_target(toy):
     with pytest.raises(SercompError, match="X_target"):
         AlignedSubspace().fit(toy.X, toy.y)
+
+
+def test_the_nuisance_projection_removes_speakers_and_keeps_emotion():
+    rng = np.random.default_rng(0)
+    speaker, y = np.arange(400) // 40, np.arange(400) % 2
+    X = rng.normal(0, 0.1, (400, 3)) + np.column_stack([y, rng.normal(size=10)[speaker], np.zeros(400)])
+    projected = NuisanceProjection(1).fit(X, y, speaker).transform(X)
+    assert np.bincount(speaker, projected[:, 1]).std() / 40 < 0.05
+    assert np.corrcoef(projected[:, 0], y)[0, 1] > 0.95

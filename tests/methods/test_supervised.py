@@ -85,7 +85,7 @@ def test_the_incremental_svm_is_within_2_percent_of_liblinears_objective_on_old_
 
 
 @both
-def test_labels_repair_a_planted_shift_and_leave_the_source_model_alone(scheme, shift):
+def test_labels_repair_a_synthetic_shift_and_leave_the_source_model_alone(scheme, shift):
     source, _, _, X, y = shift
     before = source.decision_function(X)
     first = scheme().adapt(source, X[:12], y[:12])

@@ -1,6 +1,7 @@
 """Ensemble feature selection with active learning (Abdelwahab and Busso 2017)."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -10,11 +11,13 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from sercomp.errors import SercompError, unknown_name
 from sercomp.methods.ensemble.feature_pool import PAPER_POOL, FeaturePool
 from sercomp.methods.ensemble.voting import STRATEGIES, labelling_order
+from sercomp.methods.splits import PerClip
 
 #: The baseline, which labels nothing.
 SOURCE = "source"
 
 
+@dataclass(eq=False, repr=False)
 class EnsembleSelection(ClassifierMixin, BaseEstimator):
     """Voting SVMs that are trained on the sources, on features chosen with a few labelled target clips.
 
@@ -36,23 +39,13 @@ class EnsembleSelection(ClassifierMixin, BaseEstimator):
         missing_classes_: The classes that no labelled clip has. Their members chose on the sources.
     """
 
-    def __init__(
-        self,
-        strategy: str = "vote-entropy",
-        size: tuple[int, int] | None = None,
-        n_filtered: int = PAPER_POOL,
-        beta: float = 2.0,
-        disjoint: bool = True,
-        n_source_clips: int = 400,
-        random_state: int | None = 0,
-    ) -> None:
-        self.strategy = strategy
-        self.size = size
-        self.n_filtered = n_filtered
-        self.beta = beta
-        self.disjoint = disjoint
-        self.n_source_clips = n_source_clips
-        self.random_state = random_state
+    strategy: str = "vote-entropy"
+    size: tuple[int, int] | None = None
+    n_filtered: int = PAPER_POOL
+    beta: float = 2.0
+    disjoint: bool = True
+    n_source_clips: int = 400
+    random_state: int | None = 0
 
     @property
     def access(self) -> str:
@@ -65,8 +58,8 @@ class EnsembleSelection(ClassifierMixin, BaseEstimator):
         X_target: np.ndarray | None = None,
         annotate: Callable[[np.ndarray], np.ndarray] | None = None,
         budget: int = 100,
-        corpus: np.ndarray | None = None,
-        speaker: np.ndarray | None = None,
+        corpus: PerClip = None,
+        speaker: PerClip = None,
     ) -> Self:
         X, y = validate_data(self, X, y, dtype=(np.float64, np.float32))
         settings = self.get_params()
@@ -98,7 +91,3 @@ class EnsembleSelection(ClassifierMixin, BaseEstimator):
         """Mark the features that any member uses."""
         check_is_fitted(self)
         return np.isin(np.arange(self.n_features_in_), self.committee_.features)
-
-
-def ensemble_selection() -> EnsembleSelection:
-    return EnsembleSelection()

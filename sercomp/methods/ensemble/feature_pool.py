@@ -12,7 +12,7 @@ from sercomp.methods.ensemble.voting import VotingEnsemble
 from sercomp.methods.linear.blas import one_thread
 from sercomp.methods.linear.gram import Moments, balanced_weights
 from sercomp.methods.linear.svm import LeastSquaresSVM, class_codes
-from sercomp.methods.splits import as_groups
+from sercomp.methods.splits import PerClip, as_groups
 
 PAPER_SIZE = (40, 40)
 PAPER_POOL = 3000
@@ -35,8 +35,8 @@ class FeaturePool:
         self,
         X: np.ndarray,
         y: np.ndarray,
-        corpus: np.ndarray | None = None,
-        speaker: np.ndarray | None = None,
+        corpus: PerClip = None,
+        speaker: PerClip = None,
         size: tuple[int, int] | None = None,
         n_filtered: int = PAPER_POOL,
         beta: float = 2.0,
@@ -147,12 +147,12 @@ def undersample(codes: np.ndarray, corpus: np.ndarray, rng: np.random.Generator)
     """Rows drawn at random so that, within each corpus, every class has as many clips as the rarest."""
     kept = []
     for group in np.unique(corpus):
-        classes = [np.flatnonzero((corpus == group) & (codes == code)) for code in np.unique(codes[corpus == group])]
-        kept += [rng.choice(rows, min(map(len, classes)), replace=False) for rows in classes]
+        by_class = [np.flatnonzero((corpus == group) & (codes == code)) for code in np.unique(codes[corpus == group])]
+        kept += [rng.choice(rows, min(map(len, by_class)), replace=False) for rows in by_class]
     return np.sort(np.concatenate(kept))
 
 
-def most_correlated(X: np.ndarray, y: np.ndarray, corpus: np.ndarray | None, n_features: int) -> np.ndarray:
+def most_correlated(X: np.ndarray, y: np.ndarray, corpus: PerClip, n_features: int) -> np.ndarray:
     """The columns that correlate most with the classes, in their own order."""
     relevance = CorrelationSelector(n_features=1, n_ranked=1).fit(X, y, corpus).relevance_
     return np.sort(np.argsort(-relevance, kind="stable")[:n_features])

@@ -1,6 +1,7 @@
 """Feature selection based transfer subspace learning (Song and Zheng 2020), rebuilt from slides on the paper."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -12,17 +13,18 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted, check_memory, validate_data
 
 from sercomp.errors import SercompError
-from sercomp.methods.alignment import FEWEST_TARGET_CLIPS
+from sercomp.methods.alignment import checked_target
 from sercomp.methods.fstsl.row_sparse import RowSparseProblem
 from sercomp.methods.linear.blas import one_thread
 from sercomp.methods.linear.gram import Moments, balanced_weights
 from sercomp.methods.linear.svm import LeastSquaresSVM, class_codes, tune_projection
-from sercomp.methods.splits import as_groups
+from sercomp.methods.splits import PerClip, as_groups
 
 SPARSITIES = (0.005, 0.01, 0.02, 0.04, 0.08, 0.16, 0.32)
 _VALIDATION_TOL = 1e-4
 
 
+@dataclass(eq=False, repr=False)
 class FSTSL(TransformerMixin, BaseEstimator):
     """Project a few features to a subspace in which the classes part and the target lies on the sources.
 
@@ -32,13 +34,13 @@ class FSTSL(TransformerMixin, BaseEstimator):
     Args:
         mmd: The weight of the squared distance between the projected means of sources and target.
         sparsity: The weight of the l2,1 norm, as a share of the weight that drops every feature. Of several,
-            the one with the best UAR is taken when each source corpus in turn plays the target.
+            the one with the best UAR is taken with each source corpus in turn as the pseudo-target.
         graph: The weight of the mean squared distance between projected neighbours.
         n_neighbors: Each clip is joined to this many nearest clips of sources and target.
         tol: Stop when a step lowers the objective by less than this share.
         max_iter: Stop after this many steps at the latest.
         memory: A folder or `joblib.Memory` that keeps the graph's term between fits on the same clips.
-        random_state: Seeds the speakers who play the target when there is one source.
+        random_state: Seeds the held-out speakers when there is one source.
 
     Attributes:
         projection_: ``P``, with a row for each standardised feature. A dropped feature's row is zero.
@@ -49,43 +51,27 @@ class FSTSL(TransformerMixin, BaseEstimator):
 
     access = "unlabelled"
 
-    def __init__(
-        self,
-        mmd: float = 1.0,
-        sparsity: float | Sequence[float] = SPARSITIES,
-        graph: float = 1.0,
-        n_neighbors: int = 5,
-        tol: float = 1e-6,
-        max_iter: int = 500,
-        memory: Any = None,
-        random_state: int | None = 0,
-    ) -> None:
-        self.mmd = mmd
-        self.sparsity = sparsity
-        self.graph = graph
-        self.n_neighbors = n_neighbors
-        self.tol = tol
-        self.max_iter = max_iter
-        self.memory = memory
-        self.random_state = random_state
+    mmd: float = 1.0
+    sparsity: float | Sequence[float] = SPARSITIES
+    graph: float = 1.0
+    n_neighbors: int = 5
+    tol: float = 1e-6
+    max_iter: int = 500
+    memory: Any = None
+    random_state: int | None = 0
 
     def fit(
         self,
         X: np.ndarray,
         y: np.ndarray,
         X_target: np.ndarray | None = None,
-        corpus: np.ndarray | None = None,
-        speaker: np.ndarray | None = None,
+        corpus: PerClip = None,
+        speaker: PerClip = None,
     ) -> Self:
         X, y = validate_data(self, X, y, dtype=(np.float64, np.float32))
         classes, codes = class_codes(y)
         sparsities = self._checked_sparsities()
-        if X_target is None or len(X_target) < FEWEST_TARGET_CLIPS:
-            raise SercompError(
-                f"FSTSL needs at least {FEWEST_TARGET_CLIPS} unlabelled target clips as X_target. "
-                "With fewer, use a method whose access is none."
-            )
-        target = validate_data(self, X_target, reset=False)
+        target = checked_target(self, X_target)
         corpus = as_groups(corpus, len(y))
 
         moments = Moments.of(X, codes, len(classes), balanced_weights(codes, corpus))

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from sercomp.methods.hinge.solvers import dual_descent
 from sercomp.methods.linear.gram import balanced_weights, weighted_scaler
 from sercomp.methods.linear.svm import PENALTIES, class_codes, strongest_first
-from sercomp.methods.splits import as_groups, tune
+from sercomp.methods.splits import PerClip, as_groups, tune
 
 #: Choosing between penalties needs only rough solutions.
 _TUNING_TOLERANCE = 0.2
@@ -53,9 +53,7 @@ class HingeSVM(ClassifierMixin, BaseEstimator):
         self.tolerance = tolerance
         self.random_state = random_state
 
-    def fit(
-        self, X: np.ndarray, y: np.ndarray, corpus: np.ndarray | None = None, speaker: np.ndarray | None = None
-    ) -> Self:
+    def fit(self, X: np.ndarray, y: np.ndarray, corpus: PerClip = None, speaker: PerClip = None) -> Self:
         X, y = validate_data(self, X, y, dtype=(np.float64, np.float32))
         self.classes_, codes = class_codes(y)
         penalties, groups = strongest_first(self.penalty), as_groups(corpus, len(y))

@@ -7,10 +7,10 @@ import numpy as np
 import scipy.linalg
 from sklearn.preprocessing import StandardScaler
 
-from sercomp.methods.splits import as_groups
+from sercomp.methods.splits import PerClip, as_groups
 
 
-def balanced_weights(y: np.ndarray, corpus: np.ndarray | None = None) -> np.ndarray:
+def balanced_weights(y: np.ndarray, corpus: PerClip = None) -> np.ndarray:
     """Clip weights that sum to 1, equal for each corpus and, within a corpus, for each class."""
     corpus, classes = as_groups(corpus, len(y)), as_groups(y, len(y))
     counts = np.zeros((corpus.max() + 1, classes.max() + 1))
@@ -79,7 +79,7 @@ class Moments:
 class CorpusMoments:
     """Gives the moments of each corpus among some rows, with classes weighted equally. None is computed twice."""
 
-    def __init__(self, X: np.ndarray, codes: np.ndarray, corpus: np.ndarray | None) -> None:
+    def __init__(self, X: np.ndarray, codes: np.ndarray, corpus: PerClip) -> None:
         self._X, self._codes, self._corpus = X, codes, as_groups(corpus, len(X))
         self._known: dict[bytes, Moments] = {}
 

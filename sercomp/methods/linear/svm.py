@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from sercomp.errors import SercompError
 from sercomp.methods.linear.blas import one_thread
 from sercomp.methods.linear.gram import CorpusMoments, Moments, balanced_weights
-from sercomp.methods.splits import as_groups, tune
+from sercomp.methods.splits import PerClip, as_groups, tune
 
 PENALTIES = (0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0)
 _SPEAKER_DRAWS = 3
@@ -52,9 +52,7 @@ class LeastSquaresSVM(ClassifierMixin, BaseEstimator):
         self.random_state = random_state
 
     @one_thread()
-    def fit(
-        self, X: np.ndarray, y: np.ndarray, corpus: np.ndarray | None = None, speaker: np.ndarray | None = None
-    ) -> Self:
+    def fit(self, X: np.ndarray, y: np.ndarray, corpus: PerClip = None, speaker: PerClip = None) -> Self:
         X, y = validate_data(self, X, y, dtype=(np.float64, np.float32))
         self.classes_, codes = class_codes(y)
         penalties, moments = strongest_first(self.penalty), CorpusMoments(X, codes, corpus)
@@ -93,8 +91,8 @@ def tune_projection(
     candidates: Sequence[float],
     project: Callable[[np.ndarray, np.ndarray], Iterable[tuple[np.ndarray, np.ndarray]]],
     y: np.ndarray,
-    speaker: np.ndarray | None,
-    corpus: np.ndarray | None,
+    speaker: PerClip,
+    corpus: PerClip,
     random_state: int | None,
 ) -> tuple[float, dict[float, float]]:
     """`tune` a projection. ``project(train, held)`` gives the new features of both sides, under each candidate."""

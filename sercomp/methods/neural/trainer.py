@@ -38,20 +38,20 @@ class BalancedBatches:
     """Draws rows so that each corpus, and each class within it, fills its share of a batch to within one clip."""
 
     def __init__(self, rows: np.ndarray, corpus: np.ndarray, y: np.ndarray) -> None:
-        cells = np.unique(np.column_stack([corpus, y]), axis=0, return_inverse=True)[1].ravel()
-        self._rows, self._sizes = rows[cells.argsort(kind="stable")], np.bincount(cells)
+        strata = np.unique(np.column_stack([corpus, y]), axis=0, return_inverse=True)[1].ravel()
+        self._rows, self._sizes = rows[strata.argsort(kind="stable")], np.bincount(strata)
         self._starts = self._sizes.cumsum() - self._sizes
-        self._edges = np.bincount(cells, balanced_weights(y, corpus)).cumsum()[:-1]
+        self._edges = np.bincount(strata, balanced_weights(y, corpus)).cumsum()[:-1]
 
     def draw(self, size: int, rng: np.random.Generator) -> np.ndarray:
-        cells = np.searchsorted(self._edges, (np.arange(size) + rng.random()) / size)
-        return self._rows[self._starts[cells] + rng.integers(self._sizes[cells])]
+        strata = np.searchsorted(self._edges, (np.arange(size) + rng.random()) / size)
+        return self._rows[self._starts[strata] + rng.integers(self._sizes[strata])]
 
 
 class Trainer:
     """Trains an extractor under an `Objective`, and leaves it with the weights that did best on the stopping clips.
 
-    Each step's chance comes from the seed and the step's number alone, so a resumed run equals an unbroken one.
+    Each step's randomness comes from the seed and the step's number alone, so a resumed run equals an unbroken one.
 
     Args:
         extractor: The module to train.

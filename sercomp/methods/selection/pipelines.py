@@ -16,17 +16,5 @@ def random_subset(n_features: int | None = None) -> Pipeline:
     return select_then_classify(RandomSelector(n_features))
 
 
-def standard_ga() -> Pipeline:
-    return select_then_classify(GeneralizationSelector(weights=(1.0, 0.0, 0.0), validation="pooled"))
-
-
-def generalization_ga() -> Pipeline:
-    return select_then_classify(GeneralizationSelector())
-
-
-def generalization_ga_strict() -> Pipeline:
-    return select_then_classify(GeneralizationSelector(validation="corpora"))
-
-
-def generalization_pso() -> Pipeline:
-    return select_then_classify(GeneralizationSelector(search="pso"))
+def search_then_classify(**settings: Any) -> Pipeline:
+    return select_then_classify(GeneralizationSelector(**settings))

@@ -1,5 +1,6 @@
 """Feature selectors: the paper's generalization-aware search, the standard one, and the random control."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -12,7 +13,7 @@ from sercomp.methods.linear.blas import one_thread
 from sercomp.methods.linear.svm import LeastSquaresSVM
 from sercomp.methods.selection.fitness import Fitness, GramScorer, MaskScorer, RefitScorer
 from sercomp.methods.selection.search import SEARCHES
-from sercomp.methods.splits import validation_folds
+from sercomp.methods.splits import PerClip, validation_folds
 
 
 class MaskSelector(SelectorMixin, BaseEstimator):
@@ -23,6 +24,7 @@ class MaskSelector(SelectorMixin, BaseEstimator):
         return self.support_
 
 
+@dataclass(eq=False, repr=False)
 class GeneralizationSelector(MaskSelector):
     """Search for the features whose UAR is high and even across the source corpora.
 
@@ -43,35 +45,18 @@ class GeneralizationSelector(MaskSelector):
         history_: A `Generation` for each step of the search.
     """
 
-    def __init__(
-        self,
-        weights: tuple[float, float, float] = (1.0, 1.0, 0.02),
-        validation: str = "speakers",
-        search: str = "ga",
-        population: int = 40,
-        generations: int = 40,
-        initial_share: float = 0.5,
-        classifier: Any = None,
-        penalty: float | None = None,
-        random_state: int | None = 0,
-    ) -> None:
-        self.weights = weights
-        self.validation = validation
-        self.search = search
-        self.population = population
-        self.generations = generations
-        self.initial_share = initial_share
-        self.classifier = classifier
-        self.penalty = penalty
-        self.random_state = random_state
+    weights: tuple[float, float, float] = (1.0, 1.0, 0.02)
+    validation: str = "speakers"
+    search: str = "ga"
+    population: int = 40
+    generations: int = 40
+    initial_share: float = 0.5
+    classifier: Any = None
+    penalty: float | None = None
+    random_state: int | None = 0
 
     def fit(
-        self,
-        X: np.ndarray,
-        y: np.ndarray,
-        corpus: np.ndarray | None = None,
-        speaker: np.ndarray | None = None,
-        tuned_on: np.ndarray | None = None,
+        self, X: np.ndarray, y: np.ndarray, corpus: PerClip = None, speaker: PerClip = None, tuned_on: PerClip = None
     ) -> Self:
         X, y = validate_data(self, X, y, dtype=(np.float64, np.float32))
         if self.search not in SEARCHES:
@@ -89,12 +74,7 @@ class GeneralizationSelector(MaskSelector):
         return self
 
     def fitness(
-        self,
-        X: np.ndarray,
-        y: np.ndarray,
-        corpus: np.ndarray | None = None,
-        speaker: np.ndarray | None = None,
-        tuned_on: np.ndarray | None = None,
+        self, X: np.ndarray, y: np.ndarray, corpus: PerClip = None, speaker: PerClip = None, tuned_on: PerClip = None
     ) -> Fitness:
         """The function that `fit` maximises on these clips. Call it on a masks-by-features array."""
         rng = np.random.default_rng(self.random_state)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from sercomp.methods.linear.gram import balanced_weights
-from sercomp.methods.self_training.solver import Settings, SourceSummary, anchor_share, pseudo_label
+from sercomp.methods.self_training.solver import Settings, SourceSummary, pseudo_label
 
 
 class BatchStack:
@@ -19,19 +19,21 @@ class BatchStack:
         self._variances = np.square(sources.directions).sum(axis=0)
         self._gram, self._along = Z @ Z.mT, Z @ sources.directions
         self._cross, self._cross_along = cross @ Z.mT, cross @ sources.directions
-        self._hats: dict[tuple[float, float], tuple[np.ndarray, np.ndarray]] = {}
+        self._factorised_for: tuple[float, float] | None = None
 
     def scores(self, settings: Settings) -> np.ndarray:
         """What `self_train` would score each batch's clips, as batches by clips by classes."""
-        hat, from_sources = self._hat(settings.penalty, settings.target_share)
+        # The search often changes only other settings. Keeping every hat matrix would take hundreds of megabytes.
+        if self._factorised_for != (settings.penalty, settings.target_share):
+            self._factorise(settings.penalty, settings.target_share)
         start = self._solved(self._cross, self._cross_along, settings.penalty, 1)
         unadapted = np.ascontiguousarray(self.unadapted.mT, np.float32)
 
         def refit(labels: np.ndarray) -> np.ndarray:
-            return from_sources + labels @ hat
+            return self._from_sources + labels @ self._hat
 
-        labels, intercepts = pseudo_label(start, unadapted, refit, np.einsum("bii->bi", hat)[:, None].copy(), settings)
-        anchor = anchor_share(unadapted, settings.anchor)
+        leverage = np.einsum("bii->bi", self._hat)[:, None].copy()
+        labels, intercepts, anchor = pseudo_label(start, unadapted, refit, leverage, settings)
         return ((1 - anchor) * (refit(labels) + intercepts) + anchor * unadapted).mT
 
     def gains(self, settings: Settings) -> np.ndarray:
@@ -43,13 +45,10 @@ class BatchStack:
         """``A (share * covariance + penalty I)^-1 Z'`` from ``A Z'`` and ``A directions``, by Woodbury's identity."""
         return (products - (along * (share / (share * self._variances + penalty))) @ self._along.mT) / penalty
 
-    def _hat(self, penalty: float, target_share: float) -> tuple[np.ndarray, np.ndarray]:
-        """The matrix that turns guessed labels into scores, and the sources' part of those scores."""
-        if (penalty, target_share) not in self._hats:
-            identity, source_share = np.eye(self.codes.shape[1], dtype=np.float32), 1 - target_share
-            kernel = target_share / len(identity) * self._solved(self._gram, self._along, penalty, source_share)
-            rest = np.linalg.inv(identity + kernel)
-            from_sources = source_share * self._solved(self._cross, self._cross_along, penalty, source_share) @ rest
-            # Only the latest is kept, since together they would take hundreds of megabytes.
-            self._hats = {(penalty, target_share): (identity - rest, from_sources)}
-        return self._hats[penalty, target_share]
+    def _factorise(self, penalty: float, target_share: float) -> None:
+        """Find the hat matrix, which turns pseudo-labels into scores, and the sources' part of those scores."""
+        identity, source_share = np.eye(self.codes.shape[1], dtype=np.float32), 1 - target_share
+        kernel = target_share / len(identity) * self._solved(self._gram, self._along, penalty, source_share)
+        rest = np.linalg.inv(identity + kernel)
+        self._from_sources = source_share * self._solved(self._cross, self._cross_along, penalty, source_share) @ rest
+        self._hat, self._factorised_for = identity - rest, (penalty, target_share)

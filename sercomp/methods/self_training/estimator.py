@@ -1,4 +1,4 @@
-"""The two recipes that the book recommends: one that needs nothing of the target, and one that hears it."""
+"""The recommended way to adapt: self-train on the unlabelled target, and decline when that looks unsafe."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -15,8 +15,9 @@ from sercomp.methods.self_training.label_shift import FEWEST_CLIPS
 from sercomp.methods.self_training.pseudo_targets import Sources
 from sercomp.methods.self_training.search import AdaptationPlan, choose_plan
 from sercomp.methods.self_training.solver import SourceSummary, self_train
+from sercomp.methods.splits import PerClip
 
-#: Rehearsed on lone voices, the gate takes the speakers of a single emotion for several emotions.
+#: Validated on lone voices, the gate takes the speakers of a single emotion for several emotions.
 FEWEST_SPEAKERS = 4
 
 
@@ -26,45 +27,32 @@ class Adapter:
 
     Attributes:
         sources: What self-training needs of them.
-        plan: None when the sources allow no rehearsal, or none showed a gain worth its risk.
+        plan: None when the sources allow no validation, or it showed no gain worth its risk.
     """
 
     sources: SourceSummary
     plan: AdaptationPlan | None
 
-    @classmethod
-    @one_thread()
-    def of(cls, sources: Sources, assume_even: bool = False, seed: int | None = 0) -> "Adapter":
-        if not assume_even and sources.speaker is not None and len(set(sources.speaker)) < FEWEST_SPEAKERS:
-            return cls(sources.summary(), None)
-        rng = np.random.default_rng(seed)
-        return cls(sources.summary(), choose_plan(sources.pseudo_targets(rng), assume_even, rng))
-
     def adapt(self, X_target: np.ndarray) -> Head:
         """Return the classifier for these clips, or raise `Declined` with the reason."""
-        # A copy of a clip is no further evidence, and would confirm its twin's guess.
+        # A copy of a clip is no further evidence, and would confirm its twin's pseudo-label.
         X_target = np.array(list({row.tobytes(): row for row in X_target}.values()))
         if len(X_target) < FEWEST_CLIPS:
             raise Declined(f"that needs {FEWEST_CLIPS} different clips, and there are {len(X_target)}")
         if self.plan is None:
-            raise Declined("no rehearsal on the sources showed a safe gain; train on more corpora or speakers")
-        if self.plan.gate:
+            raise Declined("no validation on the sources showed a safe gain; train on more corpora or speakers")
+        if self.plan.gate is not None:
             self.plan.gate.require_mixed(self.sources.judge.scores(X_target))
         return replace(self_train(self.sources, X_target, self.plan.settings), temperature=self.plan.temperature)
 
 
-def recommended() -> LeastSquaresSVM:
-    """All features, with the penalty tuned on left-out source corpora. No addition measured clearly better."""
-    return LeastSquaresSVM()
-
-
 class SelfTrainedSVM(ClassifierMixin, BaseEstimator):
-    """Self-training on the unlabelled target when that looks safe, and otherwise `recommended`.
+    """Self-training on the unlabelled target when that looks safe, and otherwise the unadapted `LeastSquaresSVM`.
 
     Args:
-        assume_even: You know that the target's emotions are about equally common. Skips the check of the mix, and
-            chooses the settings for their gain alone.
-        random_state: Seeds the rehearsals on the sources, which choose the settings.
+        assume_even: You know that the target's emotions are about equally common. Skips the label-shift gate,
+            and chooses the settings for their gain alone.
+        random_state: Seeds the validation on the sources, which chooses the settings.
 
     Attributes:
         adapter_: Its ``plan`` holds the chosen settings.
@@ -78,19 +66,24 @@ class SelfTrainedSVM(ClassifierMixin, BaseEstimator):
         self.assume_even = assume_even
         self.random_state = random_state
 
+    @one_thread()
     def fit(
         self,
         X: np.ndarray,
         y: np.ndarray,
-        corpus: np.ndarray | None = None,
-        speaker: np.ndarray | None = None,
+        corpus: PerClip = None,
+        speaker: PerClip = None,
         X_target: np.ndarray | None = None,
     ) -> Self:
         X, y = validate_data(self, X, y, dtype=(np.float64, np.float32))
-        self.unadapted_ = recommended().set_params(random_state=self.random_state).fit(X, y, corpus, speaker)
-        self.classes_ = self.unadapted_.classes_
-        sources = Sources(X, y, corpus, speaker, self.unadapted_.penalty_)
-        self.adapter_ = Adapter.of(sources, self.assume_even, self.random_state)
+        self.unadapted_ = svm = LeastSquaresSVM(random_state=self.random_state).fit(X, y, corpus, speaker)
+        self.classes_ = svm.classes_
+        sources, plan = Sources(X, y, corpus, speaker, svm.penalty_), None
+        if self.assume_even or speaker is None or len(set(speaker)) >= FEWEST_SPEAKERS:
+            rng = np.random.default_rng(self.random_state)
+            plan = choose_plan(sources.pseudo_targets(rng), self.assume_even, rng)
+        summary = SourceSummary.of(sources.moments(np.arange(len(y))), Head(svm.coef_.T, svm.intercept_))
+        self.adapter_ = Adapter(summary, plan)
         return self.adapt(X[:0] if X_target is None else X_target)
 
     def adapt(self, X_target: np.ndarray) -> Self:
@@ -105,14 +98,10 @@ class SelfTrainedSVM(ClassifierMixin, BaseEstimator):
     def class_scores(self, X: np.ndarray) -> np.ndarray:
         """A clips-by-classes array of scores for target clips."""
         check_is_fitted(self)
-        return self.head_.scores(validate_data(self, X, reset=False)) if self.head_ else self.unadapted_.class_scores(X)
+        head = self.adapter_.sources.judge if self.head_ is None else self.head_
+        return head.scores(validate_data(self, X, reset=False))
 
-    def predict(self, X: np.ndarray, corpus: np.ndarray | None = None) -> np.ndarray:
+    def predict(self, X: np.ndarray, corpus: PerClip = None) -> np.ndarray:
         """Answer for target clips or, when their ``corpus`` is given, for source clips."""
         best = self.class_scores(X).argmax(axis=1)
         return self.classes_[best] if corpus is None else self.unadapted_.predict(X)
-
-
-def self_training() -> SelfTrainedSVM:
-    """For a target whose emotions are known to be about equally common."""
-    return SelfTrainedSVM(assume_even=True)

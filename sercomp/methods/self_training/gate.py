@@ -1,4 +1,4 @@
-"""Decline batches that do not look evenly mixed, by limits that rehearsals on the sources set."""
+"""Decline batches that show label shift, by limits that are set on batches simulated from the sources."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,9 +10,9 @@ from sercomp.errors import SercompError
 from sercomp.methods.self_training.label_shift import LabelShiftTest
 from sercomp.methods.self_training.pseudo_targets import ALONE, FAIR, PERTURBATIONS, PseudoTarget, stacked
 
-#: The share of rehearsed fair samples that look too uneven, and of single classes that look like several.
+#: The share of simulated fair samples that look too uneven, and of single classes that look like several.
 ERROR_RATE = 0.1
-#: Adapting to a single class is ruinous. However easy the rehearsals, the odds against that must be 100 to 1.
+#: Adapting to a single class is ruinous. However easy the sources, the odds against that must be 100 to 1.
 _LOOSEST_SINGLE_LIMIT = float(np.log(0.01))
 
 
@@ -22,7 +22,7 @@ class Declined(SercompError):
 
 @dataclass(frozen=True, eq=False)
 class LabelShiftGate:
-    """A test, and the most evidence of an uneven mix and of a single class that a batch may show."""
+    """A test, and the most evidence of an uneven class prior and of a single class that a batch may show."""
 
     test: LabelShiftTest
     uneven_limit: float
@@ -59,4 +59,4 @@ def _scores_per_perturbation(target: PseudoTarget, special: int) -> list[tuple[n
 
 
 def _learn(seen: list[list[tuple[np.ndarray, np.ndarray]]]) -> LabelShiftTest:
-    return LabelShiftTest.of([rehearsal for perturbations in seen for rehearsal in perturbations])
+    return LabelShiftTest.of([scored for perturbations in seen for scored in perturbations])

@@ -1,6 +1,6 @@
-"""Tell a corpus whose scores are shifted from one whose classes are unevenly mixed, without its labels.
+"""Tell a corpus whose scores are shifted from one whose class prior is uneven, without its labels.
 
-Both move the mean score. But a shift moves all the classes' clusters together, and an uneven mix empties some.
+Both move the mean score. But a shift moves all the classes' clusters together, and an uneven prior empties some.
 So the scores are fitted as a Gaussian for each class: with equal shares, with free ones, and with one class alone.
 """
 
@@ -18,7 +18,7 @@ _SINGLE_STEPS = 8
 
 @dataclass(frozen=True, eq=False)
 class LabelShiftTest:
-    """What the scores of a new corpus looked like when each source played that part.
+    """What the scores of a new corpus looked like when each source was left out in turn.
 
     Attributes:
         centres: Each class's mean score, around its corpus's mean.
@@ -31,10 +31,10 @@ class LabelShiftTest:
     between: np.ndarray
 
     @classmethod
-    def of(cls, rehearsals: list[tuple[np.ndarray, np.ndarray]]) -> "LabelShiftTest":
+    def of(cls, left_out: list[tuple[np.ndarray, np.ndarray]]) -> "LabelShiftTest":
         """Learn from the class scores and class numbers of corpora that the classifier had not seen."""
         centres, spreads = [], []
-        for scores, codes in rehearsals:
+        for scores, codes in left_out:
             points = _contrasts(scores)
             centres.append(np.array([points[codes == code].mean(axis=0) for code in range(scores.shape[1])]))
             residuals = points - centres[-1][codes]
@@ -58,7 +58,7 @@ class LabelShiftTest:
     def evidence(self, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The log odds against equal shares: of free shares, and of a single class. Batches may be stacked.
 
-        The first can mistake one cluster for four close ones. The model is rough, so neither is a chance.
+        The first can mistake one cluster for four close ones. The model is rough, so neither gives a probability.
         """
         alone = np.eye(scores.shape[-1])
         even, answered = alone.mean(axis=0), alone[scores.argmax(axis=-1)].mean(axis=-2)
@@ -72,32 +72,44 @@ class LabelShiftTest:
     def _fit(self, points: np.ndarray, shares: np.ndarray, is_free: np.ndarray | bool, steps: int) -> np.ndarray:
         """Expectation-maximisation of the batch's own centres and covariance. Returns the log posterior.
 
-        The sources' covariance within a class counts as much as the batch's.
+        Shapes name the last axes: n clips, k classes and d directions. Those before them are batches and fits.
+        ``points`` is (n, d) and ``shares`` is (k). The sources' and the batch's covariances count equally.
         """
-        n_clips, usual, alone = points.shape[-2], self.centres.ravel(), np.eye(len(self.centres))
-        n_counted, centre_precision = min(FEWEST_CLIPS, n_clips), np.linalg.inv(self.between)
-        squares, within = points.mT @ points / n_clips, self.within
-        centres = self.centres + points.mean(axis=-2, keepdims=True) - (shares @ self.centres)[..., None, :]
+        n_clips, centre_precision = points.shape[-2], np.linalg.inv(self.between)
+        n_counted = min(FEWEST_CLIPS, n_clips)
+        squares, within = points.mT @ points / n_clips, self.within  # (d, d)
+        centres = self.centres + points.mean(axis=-2, keepdims=True) - (shares @ self.centres)[..., None, :]  # (k, d)
         for _ in range(steps):
-            precision, moved = np.linalg.inv(within), centres.reshape(*shares.shape[:-1], -1) - usual
-            slopes = centres @ precision
-            joint = slopes @ points.mT + (np.log(shares + 1e-9) - (slopes * centres).sum(axis=-1) / 2)[..., None]
-            top = joint.max(axis=-2, keepdims=True)
-            membership = np.exp(joint - top)
-            total = membership.sum(axis=-2, keepdims=True)
-            membership /= total * n_clips
-            counts, sums = membership.sum(axis=-1), membership @ points
+            precision, moved = np.linalg.inv(within), _end_to_end(centres - self.centres)
+            membership, log_density = _memberships(points, centres, precision, shares)
+            counts, sums = membership.sum(axis=-1), membership @ points  # (k), (k, d)
             shares = np.where(is_free, counts, shares)
-            blocks = (counts[..., None] * alone)[..., :, None, :, None] * precision[..., None, :, None, :]
-            system = centre_precision + n_counted * blocks.reshape(*moved.shape, -1)
-            pull = centre_precision @ usual + n_counted * (sums @ precision).reshape(moved.shape)
+            # Each class's clips inform its own centre alone, so their precision is block-diagonal.
+            blocks = np.einsum("...k,kl,...de->...kdle", counts, np.eye(len(self.centres)), precision)
+            system = centre_precision + n_counted * blocks.reshape(*moved.shape, -1)  # (k d, k d)
+            pull = centre_precision @ self.centres.ravel() + n_counted * _end_to_end(sums @ precision)  # (k d)
             centres = np.linalg.solve(system, pull[..., None]).reshape(centres.shape)
-            scatter = squares - sums.mT @ centres - centres.mT @ (sums - counts[..., None] * centres)
+            scatter = squares - sums.mT @ centres - centres.mT @ (sums - counts[..., None] * centres)  # (d, d)
             within = (scatter + self.within) / 2
-        # The part of each Gaussian that all classes share was left out of ``joint``.
         shared = np.linalg.slogdet(precision)[1] - (precision * (squares + self.within)).sum(axis=(-2, -1)) / 2
-        per_clip = (top + np.log(total)).mean(axis=(-2, -1)) + shared
-        return n_counted * per_clip - ((moved @ centre_precision) * moved).sum(axis=-1) / 2
+        return n_counted * (log_density + shared) - ((moved @ centre_precision) * moved).sum(axis=-1) / 2
+
+
+def _memberships(
+    points: np.ndarray, centres: np.ndarray, precision: np.ndarray, shares: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The (k, n) memberships, which sum to 1, and the mean log density without the part that all classes share."""
+    slopes = centres @ precision  # (k, d)
+    offsets = np.log(shares + 1e-9) - (slopes * centres).sum(axis=-1) / 2  # (k)
+    joint = slopes @ points.mT + offsets[..., None]  # (k, n)
+    top = joint.max(axis=-2, keepdims=True)
+    odds = np.exp(joint - top)
+    total = odds.sum(axis=-2, keepdims=True)
+    return odds / (total * points.shape[-2]), (top + np.log(total)).mean(axis=(-2, -1))
+
+
+def _end_to_end(by_class: np.ndarray) -> np.ndarray:
+    return by_class.reshape(*by_class.shape[:-2], -1)
 
 
 def _contrasts(scores: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Choose how to self-train by letting the sources play the target."""
+"""Choose how to self-train by leave-one-corpus-out validation on the sources."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -35,7 +35,7 @@ _CALIBRATING_CLIPS = 1000
 
 @dataclass(frozen=True, eq=False)
 class AdaptationPlan:
-    """All that the rehearsals decided. There is no gate when the mix is assumed to be even."""
+    """All that validation decided. There is no gate when the class prior is assumed to be even."""
 
     settings: Settings
     gate: LabelShiftGate | None
@@ -43,11 +43,11 @@ class AdaptationPlan:
 
 
 class BatchValidation:
-    """The mock targets' batches, ready to be adapted to under any settings.
+    """The pseudo-targets' batches, ready to be adapted to under any settings.
 
     Attributes:
         batches: As `simulated_batches` gives them.
-        gate: None when the mix is assumed to be even, and only fair samples are drawn.
+        gate: None when the class prior is assumed to be even, and only fair samples are drawn.
     """
 
     def __init__(self, targets: Sequence[PseudoTarget], batches: pd.DataFrame, assume_even: bool = False) -> None:
@@ -77,25 +77,25 @@ def worst_loss(outcomes: pd.DataFrame) -> float:
 
 
 def choose_plan(targets: Sequence[PseudoTarget], assume_even: bool, rng: np.random.Generator) -> AdaptationPlan | None:
-    """The plan whose `fair_gain` most exceeds its `worst_loss`, which does not count when the mix is assumed even.
+    """The plan whose `fair_gain` most exceeds its `worst_loss`, which does not count under ``assume_even``.
 
-    There is none when no settings come out ahead, or when the targets cannot make up every mix.
+    There is none when no settings come out ahead, or when the targets cannot make up every class prior.
     """
-    mixes = [FAIR] if assume_even else list(CLASS_PRIORS)
-    batches = simulated_batches(targets, mixes, rng)
-    if set(batches["prior"]) != set(mixes):
+    priors = [FAIR] if assume_even else list(CLASS_PRIORS)
+    batches = simulated_batches(targets, priors, rng)
+    if set(batches["prior"]) != set(priors):
         return None
-    rehearsal = BatchValidation(targets, batches, assume_even)
+    validation = BatchValidation(targets, batches, assume_even)
 
     @cache
     def merit(settings: Settings) -> float:
-        outcomes = rehearsal.outcomes(settings)
+        outcomes = validation.outcomes(settings)
         return fair_gain(outcomes) - (0 if assume_even else worst_loss(outcomes))
 
     best = Settings()
     for line in SEARCHED:
         best = max([best, *(replace(best, **change) for change in ParameterGrid(line))], key=merit)
-    return AdaptationPlan(best, rehearsal.gate, _temperature(targets, best, rng)) if merit(best) > 0 else None
+    return AdaptationPlan(best, validation.gate, _temperature(targets, best, rng)) if merit(best) > 0 else None
 
 
 def _temperature(targets: Sequence[PseudoTarget], settings: Settings, rng: np.random.Generator) -> float:

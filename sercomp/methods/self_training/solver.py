@@ -1,6 +1,6 @@
 """Self-training of a least-squares SVM on an unlabelled corpus.
 
-Scores and labels are classes by clips here, and may be stacked, so that many batches can be rehearsed at once.
+Scores and labels are classes by clips here, and may be stacked, so that many batches can be solved at once.
 """
 
 from collections.abc import Callable
@@ -17,6 +17,7 @@ from sercomp.methods.linear.head import Head
 
 #: The penalty swamps what the fainter directions of the covariance hold.
 _KEPT_DIRECTIONS = 256
+_BALANCING_STEPS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +27,7 @@ class SourceSummary:
     Attributes:
         directions: Orthogonal columns. Times its transpose, the covariance of the corpora, each z-scored on its own.
         cross: Those features' covariance with the labels, coded +1 and -1.
-        judge: The unadapted classifier, which anchors self-training, and whose scores the test of the mix reads.
+        judge: The unadapted classifier, which anchors self-training, and whose scores the label-shift test reads.
     """
 
     directions: np.ndarray
@@ -34,9 +35,9 @@ class SourceSummary:
     judge: Head
 
     @classmethod
-    def of(cls, corpora: list[Moments], judge_penalty: float) -> "SourceSummary":
+    def of(cls, corpora: list[Moments], judge: Head) -> "SourceSummary":
         covariances, crosses = zip(*(corpus.system(penalty=0) for corpus in corpora), strict=True)
-        covariance, judge = np.mean(covariances, axis=0), Head(*Moments.mixture(corpora).solve(judge_penalty))
+        covariance = np.mean(covariances, axis=0)
         n_kept = min(_KEPT_DIRECTIONS, len(covariance))
         vectors, variances, _ = randomized_svd(covariance, n_kept, n_iter=2, random_state=0)
         return cls((vectors * np.sqrt(variances)).astype(np.float32), np.mean(crosses, axis=0), judge)
@@ -47,19 +48,16 @@ class SourceSummary:
         return directions @ directions.T
 
 
-_BALANCING_STEPS = 20
-
-
 @dataclass(frozen=True)
 class Settings:
     """How to self-train. The defaults are only where the search of `choose_plan` starts.
 
     Attributes:
         penalty: As in `LeastSquaresSVM`.
-        target_share: The guessed labels' share of the training weight. The sources have the rest.
-        softness: Guesses are a softmax at this share of the scores' deviation.
-        rounds: How often to guess and refit.
-        balance: How hard rarely guessed classes are boosted: not at all at 0, and to equal shares at 1.
+        target_share: The pseudo-labels' share of the training weight. The sources have the rest.
+        softness: Pseudo-labels are a softmax at this share of the scores' deviation.
+        rounds: How often to pseudo-label and refit.
+        balance: How hard rarely predicted classes are boosted: not at all at 0, and to equal shares at 1.
         anchor: The unadapted classifier's greatest share of the scores; see `anchor_share`.
     """
 
@@ -100,8 +98,8 @@ def pseudo_label(
     leverage: np.ndarray,
     settings: Settings,
     free_shares: bool = True,
-) -> tuple[np.ndarray, np.ndarray]:
-    """The last round's centred labels and intercepts. ``refit`` turns labels into the scores that they lead to."""
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The last round's centred labels and intercepts, and the `anchor_share`. ``refit`` turns labels into scores."""
     anchor = anchor_share(unadapted, settings.anchor)
     for _ in range(settings.rounds):
         pseudo_labels = balanced_pseudo_labels(
@@ -110,7 +108,7 @@ def pseudo_label(
         shares = pseudo_labels.mean(axis=-1, keepdims=True)
         labels, intercepts = 2 * (pseudo_labels - shares), 2 * (shares - 1 / scores.shape[-2]) * free_shares
         scores = (refit(labels) - leverage * labels) / (1 - leverage) + intercepts
-    return labels, intercepts
+    return labels, intercepts, anchor
 
 
 @one_thread()
@@ -120,28 +118,26 @@ def self_train(
     """Return the classifier for the unlabelled clips ``X_target``.
 
     Args:
-        leave_out: Guess each clip's label without its own earlier guess, which would only confirm itself.
-        free_shares: Let the intercepts follow the guesses, so that an absent class can empty. Otherwise
+        leave_out: Label each clip without its own earlier pseudo-label, which would only confirm itself.
+        free_shares: Let the intercepts follow the pseudo-labels, so that an absent class can empty. Otherwise
             z-scoring holds each class's mean score at 0, which deals out clips to all of them.
     """
     scaler, covariance, judge = StandardScaler().fit(X_target.astype(float)), sources.covariance, sources.judge
     Z, ridge = scaler.transform(X_target.astype(float)), settings.penalty * np.eye(len(covariance))
     source_share, clip_weight = 1 - settings.target_share, settings.target_share / len(Z)
-    unadapted = judge.scores(X_target).T
-    anchor = anchor_share(unadapted, settings.anchor).item()
     # Only the right-hand side changes from round to round, so one factorisation serves them all.
     factor = scipy.linalg.cho_factor(source_share * covariance + clip_weight * Z.T @ Z + ridge)
     from_sources = scipy.linalg.cho_solve(factor, source_share * sources.cross)
     from_pseudo_labels = scipy.linalg.cho_solve(factor, clip_weight * Z.T)
-    labels, intercepts = pseudo_label(
+    labels, intercepts, share = pseudo_label(
         (Z @ scipy.linalg.solve(covariance + ridge, sources.cross, assume_a="pos")).T,
-        unadapted,
+        judge.scores(X_target).T,
         lambda labels: (Z @ (from_sources + from_pseudo_labels @ labels.T)).T,
         np.einsum("ij,ji->i", Z, from_pseudo_labels) * leave_out,
         settings,
         free_shares,
     )
-    weights = (from_sources + from_pseudo_labels @ labels.T) / scaler.scale_[:, None]
+    weights, anchor = (from_sources + from_pseudo_labels @ labels.T) / scaler.scale_[:, None], share.item()
     return Head(
         (1 - anchor) * weights + anchor * judge.weights,
         (1 - anchor) * (intercepts.ravel() - scaler.mean_ @ weights) + anchor * judge.intercepts,

@@ -31,8 +31,8 @@ def test_labels_steer_the_choice_away_from_features_that_mislead(strategy):
 
 
 def test_a_member_recalls_its_own_class_better_than_the_others_do():
-    committee = fit(EnsembleSelection("random", (8, 3)), budget=len(X_TARGET)).committee_
-    said = committee.scores(X_TARGET).argmax(axis=2)
+    ensemble = fit(EnsembleSelection("random", (8, 3)), budget=len(X_TARGET)).committee_
+    said = ensemble.scores(X_TARGET).argmax(axis=2)
     recall = np.array([(said[:, c == Y_TARGET] == c).mean(axis=1) for c in range(4)]).T
     own = np.tile(np.eye(4, dtype=bool), (2, 1))
     assert recall[own].mean() > recall[~own].mean() + 0.15

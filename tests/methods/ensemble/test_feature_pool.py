@@ -11,9 +11,9 @@ from sercomp.methods.synthetic import make_corpora
 
 @pytest.fixture(scope="module")
 def data():
-    planted = make_corpora(n_corpora=2, n_speakers=4, clips_per_speaker=40, n_invariant=10, n_specific=6, n_noise=10)
-    source = planted.corpus == 0
-    return 3 * planted.X[source] + 1, planted.y[source], 3 * planted.X[~source] + 1, planted.y[~source]
+    synthetic = make_corpora(n_corpora=2, n_speakers=4, clips_per_speaker=40, n_invariant=10, n_specific=6, n_noise=10)
+    source = synthetic.corpus == 0
+    return 3 * synthetic.X[source] + 1, synthetic.y[source], 3 * synthetic.X[~source] + 1, synthetic.y[~source]
 
 
 def test_turns_choose_what_refitting_chooses_and_scores_agree_to_1e_5(data):
@@ -36,9 +36,9 @@ def test_turns_choose_what_refitting_chooses_and_scores_agree_to_1e_5(data):
             member.append(max((merit([*member, j], number % 4), j) for j in left)[1])
             left.remove(member[-1])
 
-    committee = pool.ensemble(X_new[:12], y_new[:12])
-    assert committee.features.tolist() == members
-    np.testing.assert_allclose(committee.scores(X_new[:12]), [scores(member) for member in members], atol=1e-5)
+    ensemble = pool.ensemble(X_new[:12], y_new[:12])
+    assert ensemble.features.tolist() == members
+    np.testing.assert_allclose(ensemble.scores(X_new[:12]), [scores(member) for member in members], atol=1e-5)
 
 
 def test_the_filter_keeps_what_the_f_test_ranks_first(data):
@@ -57,9 +57,9 @@ def test_members_that_may_overlap_repeat_each_other_but_not_themselves(data):
 def test_constant_and_repeated_features_can_fill_the_ensemble(data):
     X, y, *_ = data
     X = np.c_[X[:, :4], X[:, :4], np.ones((len(X), 4))]
-    committee = FeaturePool(X, y, size=(4, 3)).source_ensemble
-    assert sorted(committee.features.ravel()) == list(range(12))
-    assert np.isfinite(committee.scores(X)).all()
+    ensemble = FeaturePool(X, y, size=(4, 3)).source_ensemble
+    assert sorted(ensemble.features.ravel()) == list(range(12))
+    assert np.isfinite(ensemble.scores(X)).all()
 
 
 def test_undersampling_balances_the_classes_that_each_corpus_has():

@@ -11,7 +11,7 @@ from sercomp.methods.synthetic import make_corpora
 
 
 def uneven(seed):
-    """SyntheticCorpora corpora of different sizes, class shares, means and scales."""
+    """Synthetic corpora of different sizes, class shares, means and scales."""
     data, rng = make_corpora(3, 5, 20, 4, 4, 6, seed), np.random.default_rng(seed)
     keep = rng.random(len(data.y)) < rng.uniform(0.3, 1, (3, 4))[data.corpus, data.y]
     X = data.X * rng.uniform(0.1, 10, 14) + rng.normal(0, 5, (3, 14))[data.corpus]

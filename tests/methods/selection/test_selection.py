@@ -53,8 +53,13 @@ def test_a_mask_scores_the_same_in_any_batch_and_an_empty_one_never_wins():
 
 
 def test_any_classifier_serves_as_the_exact_path():
-    selector = GeneralizationSelector(classifier=KNeighborsClassifier(), population=4, generations=2).fit(*SIDE)
-    assert selector.transform(DATA.X).shape == (len(DATA.X), selector.support_.sum())
+    scorer = GeneralizationSelector(classifier=KNeighborsClassifier()).fitness(*SIDE).scorer
+    (fold,), mask = scorer.folds, MASKS[20]
+    weights = balanced_weights(DATA.y[fold.train], DATA.corpus[fold.train])
+    X = StandardScaler().fit(DATA.X[fold.train], sample_weight=weights).transform(DATA.X)[:, mask]
+    neighbours = KNeighborsClassifier().fit(X[fold.train], DATA.y[fold.train])
+    expected = [balanced_accuracy_score(DATA.y[rows], neighbours.predict(X[rows])) for rows in fold.validation_sets]
+    assert scorer(mask[None])[0] == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("search", SEARCHES)

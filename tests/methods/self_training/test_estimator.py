@@ -7,7 +7,7 @@ from sercomp.evaluation.metrics import uar
 from sercomp.evaluation.protocol import evaluate
 from sercomp.features.load import load_features
 from sercomp.methods.self_training.estimator import SelfTrainedSVM
-from sercomp.methods.subspaces import NuisanceProjection
+from sercomp.methods.synthetic import make_corpora
 
 
 @pytest.fixture(scope="module")
@@ -41,7 +41,7 @@ def test_it_declines_unsafe_batches_and_answers_as_recommended(english, counts, 
 
 
 def test_a_missing_class_that_overlaps_another_does_no_harm():
-    """The test of the mix cannot see this, so self-training itself must let the class empty."""
+    """The label-shift test cannot see this, so self-training itself must let the class empty."""
     sources, cremad = load_features(["emodb", "ravdess", "tess", "nemo"]), load_features("cremad", benchmark_only=True)
     model = SelfTrainedSVM().fit(sources.X, sources.y, sources.column("corpus"), sources.column("person"))
     for lacking in (cremad.take(cremad.y != absent) for absent in ("neutral", "sad")):
@@ -55,7 +55,7 @@ def test_the_target_has_no_say_in_the_plan(english):
     np.testing.assert_equal(asdict(hearing.adapter_.plan), asdict(english.adapter_.plan))
 
 
-def test_assuming_an_even_mix_skips_the_check_and_gains_more(english):
+def test_assuming_an_even_prior_skips_the_check_and_gains_more(english):
     sources, nemo = (load_features(names, benchmark_only=True) for names in (["ravdess", "cremad", "tess"], "nemo"))
     bold = SelfTrainedSVM(assume_even=True).fit(sources.X, sources.y, sources.column("corpus"), X_target=nemo.X)
     assert uar(nemo.y, bold.predict(nemo.X)) > uar(nemo.y, english.adapt(nemo.X).predict(nemo.X))
@@ -69,7 +69,7 @@ def test_sources_with_too_few_speakers_decline(assume_even, n_speakers):
     tess, emodb = load_features("tess"), load_features("emodb")
     few = tess.where(speaker=list(np.unique(tess.column("speaker"))[:n_speakers]))
     model = SelfTrainedSVM(assume_even).fit(few.X, few.y, None, few.column("person"), emodb.X)
-    assert "no rehearsal" in model.note_
+    assert "no validation" in model.note_
     np.testing.assert_array_equal(model.predict(emodb.X), model.unadapted_.predict(emodb.X))
 
 
@@ -87,20 +87,13 @@ def test_the_targets_labels_change_nothing_and_a_refusal_is_reported():
     )
 
 
-@pytest.mark.parametrize("sources", [["a"], ["a", "b"]])
-def test_it_fits_with_few_sources_and_two_classes(toy, sources):
-    two = toy.where(emotion=["angry", "sad"])
-    run = evaluate(
-        sources, "d", ["recommended", "recommended-adapted"], features=two, seeds=1, jobs=1, emotions=["angry", "sad"]
-    )
-    plain, adapted = run.results["uar"]
-    assert adapted >= plain > 0.5
-
-
-def test_the_nuisance_projection_removes_speakers_and_keeps_emotion():
-    rng = np.random.default_rng(0)
-    speaker, y = np.arange(400) // 40, np.arange(400) % 2
-    X = rng.normal(0, 0.1, (400, 3)) + np.column_stack([y, rng.normal(size=10)[speaker], np.zeros(400)])
-    projected = NuisanceProjection(1).fit(X, y, speaker).transform(X)
-    assert np.bincount(speaker, projected[:, 1]).std() / 40 < 0.05
-    assert np.corrcoef(projected[:, 0], y)[0, 1] > 0.95
+@pytest.mark.parametrize("n_sources", [1, 2])
+@pytest.mark.parametrize("assume_even", [False, True])
+def test_with_few_sources_and_two_classes_it_repairs_a_shift(n_sources, assume_even):
+    data = make_corpora(n_corpora=3, n_speakers=6, clips_per_speaker=80, n_invariant=40, n_specific=0, n_noise=4)
+    source, target = (data.y < 2) & (data.corpus < n_sources), (data.y < 2) & (data.corpus == 2)
+    shifted = data.X[target] + 0.6 * (data.X[data.y == 1].mean(axis=0) - data.X[data.y == 0].mean(axis=0))
+    clips = data.X[source], data.y[source], data.corpus[source], data.speaker[source]
+    model = SelfTrainedSVM(assume_even).fit(*clips, shifted)
+    assert not model.note_
+    assert model.score(shifted, data.y[target]) > model.unadapted_.score(shifted, data.y[target]) + 0.15

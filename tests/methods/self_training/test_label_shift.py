@@ -11,11 +11,13 @@ def corpus(shares, rng, n_clips=200):
     return centres[codes] + rng.normal(size=(n_clips, len(shares))), codes
 
 
-def test_a_shift_is_told_from_an_uneven_mix():
+def test_a_shift_is_told_from_an_uneven_prior():
     rng = np.random.default_rng(0)
     test = LabelShiftTest.of([corpus([0.25] * 4, rng) for _ in range(5)])
-    mixes = ([0.25] * 4, [0.8, 0.1, 0.05, 0.05], [0, 1 / 3, 1 / 3, 1 / 3], [0, 1, 0, 0])
-    even, skewed, lacking, alone = (test.evidence(np.array([corpus(mix, rng)[0] for _ in range(10)])) for mix in mixes)
+    priors = ([0.25] * 4, [0.8, 0.1, 0.05, 0.05], [0, 1 / 3, 1 / 3, 1 / 3], [0, 1, 0, 0])
+    even, skewed, lacking, alone = (
+        test.evidence(np.array([corpus(prior, rng)[0] for _ in range(10)])) for prior in priors
+    )
     assert even[0].max() < min(skewed[0].min(), lacking[0].min())
     assert even[1].max() < 0 < alone[1].min()
 
@@ -26,8 +28,8 @@ def test_the_evidence_matches_maximising_the_posterior_directly():
     points, usual = scores @ linalg.helmert(2).T, test.centres.ravel()
 
     def best(share=None):
-        def loss(guess):
-            centres, variance, first = guess[:2], np.exp(guess[2]), special.expit(guess[3]) if share is None else share
+        def loss(theta):
+            centres, variance, first = theta[:2], np.exp(theta[2]), special.expit(theta[3]) if share is None else share
             clips = np.log(stats.norm.pdf(points, centres, variance**0.5) @ [first, 1 - first]).mean()
             spread = -(np.log(variance) + test.within.item() / variance) / 2
             return -FEWEST_CLIPS * (clips + spread) - stats.multivariate_normal.logpdf(centres, usual, test.between)

@@ -6,7 +6,8 @@ import pytest
 from scipy.spatial.distance import pdist
 
 from sercomp.methods.linear.gram import Moments, balanced_weights
-from sercomp.methods.self_training import search as adaptation_plan
+from sercomp.methods.linear.head import Head
+from sercomp.methods.self_training.batched import BatchStack
 from sercomp.methods.self_training.gate import Declined, validate_gate
 from sercomp.methods.self_training.pseudo_targets import CLASS_PRIORS, PseudoTarget, Sources, simulated_batches, stacked
 from sercomp.methods.self_training.search import choose_plan, fair_gain, worst_loss
@@ -19,7 +20,9 @@ def pseudo_target(rng, n_each=200):
     codes = np.arange(3 * n_each) % 3
     others, X = CENTRES[codes] + rng.normal(size=(2, len(codes), 4))
     moments = Moments.of(others, codes, 3, balanced_weights(codes))
-    return PseudoTarget(X + rng.normal(size=4), codes, SourceSummary.of([moments], 0.1), moments.mean)
+    return PseudoTarget(
+        X + rng.normal(size=4), codes, SourceSummary.of([moments], Head(*moments.solve(0.1))), moments.mean
+    )
 
 
 @pytest.fixture
@@ -32,7 +35,7 @@ def targets(rng):
     return [pseudo_target(rng) for _ in range(3)]
 
 
-def test_a_mock_target_has_no_part_in_its_own_sources(rng):
+def test_a_pseudo_target_has_no_part_in_its_own_sources(rng):
     codes, corpus = np.arange(90) % 3, np.arange(90) // 30
     X = CENTRES[codes] + rng.normal(size=(90, 4))
     changed = np.where(corpus[:, None] == 0, rng.normal(size=X.shape), X)
@@ -54,7 +57,7 @@ def test_each_perturbation_moves_the_classes_as_it_says(rng):
     np.testing.assert_allclose(tilted.mean(axis=0), itself[2])
 
 
-def test_batches_have_their_mix_and_repeat_no_clip(rng):
+def test_batches_have_their_class_prior_and_repeat_no_clip(rng):
     targets = [pseudo_target(rng, 30), pseudo_target(rng)]
     batches = simulated_batches(targets, list(CLASS_PRIORS), rng)
     labels = [codes for _, _, stack in stacked(targets, batches) for codes in stack]
@@ -85,20 +88,20 @@ def test_a_gain_elsewhere_cannot_hide_a_loss():
 
 
 @pytest.mark.parametrize("assume_even", [False, True])
-def test_the_search_finds_every_planted_setting(targets, rng, monkeypatch, assume_even):
-    planted = Settings(penalty=3.0, target_share=0.25, softness=1.0, rounds=3, balance=1.0, anchor=0.0)
+def test_the_search_finds_every_wanted_setting(targets, rng, monkeypatch, assume_even):
+    wanted = Settings(penalty=3.0, target_share=0.25, softness=1.0, rounds=3, balance=1.0, anchor=0.0)
 
     def gains(stack, settings):
-        return np.full(len(stack.codes), 0.01 * sum(vars(planted)[key] == v for key, v in vars(settings).items()))
+        return np.full(len(stack.codes), 0.01 * sum(vars(wanted)[key] == v for key, v in vars(settings).items()))
 
-    monkeypatch.setattr(adaptation_plan.BatchStack, "gains", gains)
-    assert choose_plan(targets, assume_even, rng).settings == planted
+    monkeypatch.setattr(BatchStack, "gains", gains)
+    assert choose_plan(targets, assume_even, rng).settings == wanted
 
 
 def test_there_is_no_plan_when_every_setting_loses(targets, rng, monkeypatch):
-    monkeypatch.setattr(adaptation_plan.BatchStack, "gains", lambda stack, _: np.full(len(stack.codes), -0.01))
+    monkeypatch.setattr(BatchStack, "gains", lambda stack, _: np.full(len(stack.codes), -0.01))
     assert choose_plan(targets, False, rng) is None
 
 
-def test_there_is_no_plan_when_a_mix_cannot_be_rehearsed(rng):
+def test_there_is_no_plan_when_a_class_prior_cannot_be_simulated(rng):
     assert choose_plan([pseudo_target(rng, 8), pseudo_target(rng, 8)], False, rng) is None

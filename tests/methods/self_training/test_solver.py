@@ -64,11 +64,12 @@ def test_the_anchor_fades_once_the_shift_passes_that_of_an_absent_class():
 @pytest.mark.filterwarnings("ignore:y_pred contains classes")
 @pytest.mark.parametrize("n_features", [8, 300])
 @pytest.mark.parametrize("settings", [Settings(), Settings(0.1, 0.75, 1.0, 3, 1.0, 0.0)])
-def test_a_stack_rehearses_what_self_training_would_do(n_features, settings):
+def test_a_stack_scores_as_self_training_would(n_features, settings):
     rng = np.random.default_rng(0)
     centres, codes = rng.normal(size=(3, n_features)) * 1.5 / n_features**0.5, np.arange(600) % 3
     moments = Moments.of(centres[codes] + rng.normal(size=(600, n_features)), codes, 3, balanced_weights(codes))
-    sources, truth = SourceSummary.of([moments], 1.0), np.array([rng.choice(n, 40) for n in (3, 3, 2)])
+    sources = SourceSummary.of([moments], Head(*moments.solve(1.0)))
+    truth = np.array([rng.choice(n, 40) for n in (3, 3, 2)])
     X = centres[truth] + rng.normal(size=(3, 40, n_features)) + rng.normal(size=(3, 1, n_features))
     X[0, :, 0] = 0.1
     stack = BatchStack(sources, X, truth)

@@ -1,4 +1,4 @@
-"""Choosing the settings of self-training, beside the usual way to self-train on each rehearsed batch."""
+"""Choosing the settings of self-training, beside the usual way to self-train on each simulated batch."""
 
 import numpy as np
 from scipy.stats import zscore
@@ -31,12 +31,12 @@ def run():
     rng, sources = np.random.default_rng(0), Sources(*labelled(pack), 1.0)
     targets = sources.pseudo_targets(rng)
     batches = simulated_batches(targets, [FAIR], rng)
-    rehearsal = BatchValidation(targets, batches, assume_even=True)
-    ours = timed(lambda: rehearsal.outcomes(Settings()))[0] / len(batches)
+    validation = BatchValidation(targets, batches, assume_even=True)
+    ours = timed(lambda: validation.outcomes(Settings()))[0] / len(batches)
     each = [(targets[source].others, X) for source, stack, _ in stacked(targets, batches) for X in stack]
     singly = timed(lambda: [self_train(*batch, Settings()) for batch in each])[0] / len(each)
     others, X = sources.corpus > 0, each[0][1]
     pooled = np.vstack([zscore(pack.X[others]), zscore(X)]), np.append(sources.codes[others], [-1] * len(X))
     usual = timed(lambda: SelfTrainingClassifier(LogisticRegression(C=0.001)).fit(*pooled))[0]
-    print(f"One rehearsed batch under new settings: {1000 * ours:.2f} ms")
+    print(f"One simulated batch under new settings: {1000 * ours:.2f} ms")
     print(f"  {singly / ours:.0f} times as fast as self_train, and {usual / ours:.0f} times SelfTrainingClassifier")
