@@ -3,6 +3,7 @@
 import os
 import unicodedata
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import PurePath
 
 Listing = dict[str, os.DirEntry[str] | None]
@@ -26,7 +27,9 @@ def resolved_paths(paths: Iterable[str | PurePath]) -> list[str]:
             entry = listings[found].get(name) or listings[found].get(f"/{folded(name)}")
             found = entry.path if entry else str(PurePath(found, name))
             if not entry or entry.is_symlink():
-                found = os.path.realpath(found)
+                # A name that the system cannot encode is reported later, like any missing file.
+                with suppress(UnicodeEncodeError):
+                    found = os.path.realpath(found)
         resolved.append(found)
     return resolved
 
@@ -38,6 +41,6 @@ def _listing(folder: str) -> Listing:
         for entry in list(os.scandir(folder)):
             key = f"/{folded(entry.name)}"
             listing |= {entry.name: entry, key: None if key in listing else entry}
-    except OSError:
+    except (OSError, UnicodeEncodeError):
         return {}
     return listing

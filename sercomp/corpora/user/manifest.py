@@ -24,7 +24,7 @@ _DESCRIPTIVE = {"gender": "sex", "sentence": "sentence ?id", "language": "", "el
 _RATINGS = {"arousal": "activation|emo ?act", "valence": "emo ?val", "dominance": "emo ?dom"}
 _RATINGS |= {f"votes_{emotion}": "" for emotion in EMOTIONS}
 _GENDERS = {"m": "male", "man": "male", "f": "female", "woman": "female"}
-_CHANNELS = {"left": "1", "l": "1", "a": "1", "right": "2", "r": "2", "b": "2"}
+_CHANNELS = {"left": "1", "l": "1", "a": "1", "right": "2", "r": "2", "b": "2", "mono": "1"}
 _SPREADSHEET_ERROR = r"(?i)#?N/A|#(?:REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!|SPILL!)"
 
 

@@ -15,14 +15,14 @@ _ROUNDING = 0.5
 #: A heading without its spaces and punctuation. ELAN writes the units ``ss.msec`` and ``hh:mm:ss.ms``.
 _HEADING = re.compile(
     r"(?:t|time|seg|segment|utt|utterance|turn|clip|speech)?"
-    r"(?:(?P<start>start|begin|beg|onset|from|[tx]min)|(?P<end>end|stop|finish|to|[tx]max)"
-    r"|(?P<duration>duration|dur|length)|(?P<offset>offset))"
+    r"(?:(?P<start>start|begin|beg|onset|from|[tx]min|t0)|(?P<end>end|stop|finish|to|[tx]max|t1)"
+    r"|(?P<duration>duration|dur|length|len)|(?P<offset>offset))"
     r"(?:time|timestamp)?(?:in)?(?P<unit>s|secs?|seconds|ssmsec|(?:hh)?mmss(?:ms)?|ms|msecs?|millis|milliseconds)?"
 )
 #: What marks any other heading as a time, such as ``start_frame``.
 _TIME_WORDS = {
-    "start": r"(?i)(?!.*date).*\b(start|begin|onset|offset)",
-    "end": r"(?i)(?!.*date).*\b(end(\b|time|frame|sample)|stop\b|dur\b|duration)",
+    "start": r"(?i)(?!.*date).*\b(start|begin|onset|offset)(s?\b|time|frame|sample)",
+    "end": r"(?i)(?!.*date).*\b(end|stop|dur|duration|length)(s?\b|time|frame|sample)",
     "other": r"(?i).*\b(time|sec|seconds|ms|start|end)(stamp|code)?s?\b",
 }
 _CLOCK = r"(?:(?:\d+ days?,? )?\d+:)?\d+:[0-5]\d(?:[.,]\d+)?|0 days"
@@ -51,6 +51,7 @@ def read_times(path: Path, rows: pd.DataFrame) -> pd.DataFrame:
     if set(roles.values()) == {"start"}:
         again = rows.filter(["path", "channel"]).duplicated()
         refuse_first(path, rows["path"], again, "{} has several starts, but there is no column end or duration.")
+        log.warning(f"{path.name} has no column end or duration, so each clip runs to the end of its file.")
     return pd.DataFrame({"start": start.clip(lower=0), "end": end}).round(6)
 
 
@@ -62,6 +63,9 @@ def _parsed(heading: str) -> dict[str, str]:
 def _roles(path: Path, headings: list[str]) -> dict[str, str]:
     """Which headings give a start, an end or a duration. Any other that looks like a time is refused or reported."""
     roles = {heading: next(iter(parsed)) for heading in headings if (parsed := _parsed(heading))}
+    if sum(heading.lower() in ("from", "to") for heading in roles) == 1 == len(roles):
+        # Alone, these are more often a place or a person.
+        roles = {}
     if "offset" in (found := set(roles.values())):
         # An offset is the end after an onset, and the start before a duration.
         if found == {"offset"}:
@@ -74,7 +78,7 @@ def _roles(path: Path, headings: list[str]) -> dict[str, str]:
         words = re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", heading)
         role = next((role for role, pattern in _TIME_WORDS.items() if re.match(pattern, words)), None)
         # Without a start, a duration is the whole file's.
-        if role in {"start", "end"} - given and (given or "dur" not in words.lower()):
+        if role in {"start", "end"} - given and (given or not re.search("(?i)dur|length", words)):
             raise SercompError(
                 f"{path.name}: the column {heading!r} looks like a time in another unit or under another name. "
                 "Give seconds as start and end, or rename it if it is no time in the recording."
@@ -89,6 +93,8 @@ def _seconds(path: Path, written: pd.DataFrame) -> pd.DataFrame:
     # Kaldi writes -1 for a file's end.
     no_end = written.apply(lambda column: column.str.fullmatch(r"-1([.,]0*)?") & ("start" not in _parsed(column.name)))
     cells = written.mask(no_end, "").stack()
+    # A no-break space stands between thousands, or before a unit.
+    cells = cells.str.replace("[\u00a0\u202f]", "", regex=True).str.normalize("NFKC")
     cells = cells[~cells.str.fullmatch(MISSING)]
     is_clock = cells.str.fullmatch(_CLOCK)
     clocks = cells[is_clock].str.replace(r",(\d)", r".\1", regex=True)
@@ -96,8 +102,9 @@ def _seconds(path: Path, written: pd.DataFrame) -> pd.DataFrame:
     numbers = cells[~is_clock]
     # A cell's own unit comes before its heading's.
     in_ms = [heading for heading in written if re.match("ms|milli", _parsed(heading).get("unit", ""))]
-    is_ms = numbers.str.endswith("ms") | (numbers.index.isin(in_ms, level=1) & ~numbers.str.endswith(("s", "sec")))
-    values = _numbers(path, numbers.str.replace("(\\d)(?: ?(?:m?s|sec)$|[\u00a0\u202f])", r"\1", regex=True))
+    has_unit = numbers.str.contains("[a-z]$")
+    is_ms = numbers.str.contains("m") | (numbers.index.isin(in_ms, level=1) & ~has_unit)
+    values = _numbers(path, numbers.str.replace(r"(\d) ?(?:m?s|m?secs?|seconds?)$", r"\1", regex=True)).astype(float)
     on_clock = pd.to_timedelta(clocks, errors="coerce").dt.total_seconds()
     refuse_first(path, clocks.droplevel(1), on_clock.isna(), "{} is not a time.")
     return pd.concat([values.mask(is_ms, values / 1000), on_clock]).unstack().reindex_like(written).astype(float)
@@ -110,7 +117,7 @@ def _numbers(path: Path, cells: pd.Series) -> pd.Series:
     refuse_first(path, by_row, ~has_point & ~has_comma, "{} is not a time. Write seconds, as in 83.5, or 1:23.5.")
     if not has_point.all():
         refuse_first(path, by_row, ~has_comma, "{} has a decimal point, and other times have a decimal comma. Use one.")
-        return pd.to_numeric(cells.str.replace(".", "").str.replace(",", "."))
+        return cells.str.replace(".", "").str.replace(",", ".").map(float)
     is_doubtful = cells.str.contains(",") & has_comma.all()
     refuse_first(path, by_row, is_doubtful, "the comma in {} may mark decimals or thousands. Use a point.")
-    return pd.to_numeric(cells.str.replace(",", ""))
+    return cells.str.replace(",", "").map(float)

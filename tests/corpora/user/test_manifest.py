@@ -97,6 +97,8 @@ def test_times_as_people_write_them(read, cells):
         ("Onset;Offset", "61.8;64.25"),
         ("begin;stop;dur", "61.8;64.25;2.5"),
         ("end;length", "64.25;2.45"),
+        ("t0;len", "61.8 seconds;2450msec"),
+        ("start;end", "\uff16\uff11\uff0e\uff18;\u0666\u0664.25"),
         ("tmin;tmax", "61.8;64.25"),
         ("start_ms;end_ms", "61800;64250"),
         ("segmentStartTime;Duration [msec]", "61.8;2450"),
@@ -118,7 +120,7 @@ def test_ways_to_say_the_files_end(read, end):
     assert read(f"{TIMED}a.wav;1;sad;;{end}")[["start", "end"]].isna().all(axis=None)
 
 
-@pytest.mark.parametrize("heading", ["duration", "audio_duration", "length", "Timestamp", "start date"])
+@pytest.mark.parametrize("heading", ["duration", "audio_duration", "length", "Timestamp", "start date", "from"])
 def test_a_time_that_places_no_clip_is_reported(read, heading, caplog):
     assert "end" not in read(f"path,speaker,emotion,{heading}\na.wav,1,sad,2.5")
     assert f"{heading!r} of mine.csv is not used" in caplog.text
@@ -189,6 +191,7 @@ def test_a_file_has_one_path_however_it_is_reached(read, tmp_path):
         ("path,speaker,emotion,start_frame,end_frame\na.wav,1,sad,0,900", "'start_frame' looks like a time"),
         ("path,speaker,emotion,start,EndSample\na.wav,1,sad,0,900", "'EndSample' looks like a time"),
         ("path,speaker,emotion,start,duration (frames)\na.wav,1,sad,0,900", "looks like a time"),
+        ("path,speaker,emotion,start,length_samples\na.wav,1,sad,0,900", "looks like a time"),
         ("path,speaker,emotion,offset\na.wav,1,sad,2", "an offset alone"),
         ("path,speaker,emotion,start,Ende\na.wav,1,sad,0,1\na.wav,1,sad,2,3", "row 3: .* several starts"),
         ("path,speaker,emotion,start,stop,duration\na.wav,1,sad,0,48000,3", "row 2: .* duration disagree"),
