@@ -45,10 +45,10 @@ def require_room(folder: Path, encoder: EncoderChoice, overwrite: bool) -> None:
     if folder.is_file():
         raise SercompError(f"{folder} is a file, and a model is a folder. Choose a new name.")
     require_writable(folder.parent)
-    held = {path.relative_to(folder) for path in folder.rglob("*")}
-    if others := held - _files_of_model(folder):
-        raise SercompError(f"{folder} holds other things than a model, such as {min(others)}. Choose a new folder.")
-    if held and not overwrite:
+    ours = _files_of_model(folder)
+    if other := next((path for path in folder.rglob("*") if path not in ours), None):
+        raise SercompError(f"{folder} holds other things than a model, such as {other.name}. Choose a new folder.")
+    if ours and not overwrite:
         raise SercompError(f"{folder} already holds a model. Choose a new folder, or add --overwrite.")
     if folder.resolve() == Path.cwd():
         raise SercompError("A model cannot replace the working folder. Choose a new folder.")
@@ -61,7 +61,7 @@ def _files_of_model(folder: Path) -> set[Path]:
     except (KeyError, OSError, TypeError, ValueError):
         return set()
     encoder = [_ENCODER, *(f"{_ENCODER}/{name}" for name in _ENCODER_FILES)] if has_encoder else []
-    return set(map(Path, [_CARD, _ARRAYS, *encoder]))
+    return {folder / name for name in (_CARD, _ARRAYS, *encoder)}
 
 
 def save_model(model: Model, folder: str | Path, overwrite: bool = False) -> None:

@@ -86,6 +86,15 @@ def corpora(tmp_path_factory):
     return folder / "home.csv", folder / "away.csv"
 
 
+def test_an_unlabelled_target_with_a_resaved_source_clip_is_refused(bases, voice, tmp_path):
+    for name, seed, rate in (("a.wav", 0, 16_000), ("b.wav", 1, 16_000), ("copy.ogg", 1, 8000)):
+        soundfile.write(tmp_path / name, voice(seed)[:: 16_000 // rate], rate)
+    (tmp_path / "home.csv").write_text("path,speaker,emotion\na.wav,1,sad\nb.wav,1,happy\n")
+    (tmp_path / "away.csv").write_text("path,speaker,emotion\ncopy.ogg,2,sad\n")
+    with pytest.raises(LeakError, match=r"copy\.ogg and b\.wav of home"):
+        finetune([tmp_path / "home.csv"], tmp_path / "out", bases["whisper"], PLAN, unlabelled=[tmp_path / "away.csv"])
+
+
 def features_of(name, **choice):
     return np.concatenate(list(open_encoder(EncoderChoice(str(name), **choice)).encode(harmonic_buzz(0.6)).values()))
 
