@@ -57,6 +57,7 @@ parts:
       - file: book/reference/subspace-and-ensemble
       - file: book/reference/adaptation-and-rejection
       - file: book/reference/models
+      - file: book/reference/copies
       - file: book/reference/scaling
       - file: book/reference/building
       - file: book/reference/speed

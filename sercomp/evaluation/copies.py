@@ -138,7 +138,7 @@ def _sounding_alike(clips: pd.DataFrame, others: pd.DataFrame, asked: np.ndarray
     if not asked.any() or not any(map(len, signatures := signatures_of(clips))):
         return {}
     index = SignatureIndex(signatures if others is clips else signatures_of(others))
-    rows = np.flatnonzero(asked)
+    rows = np.flatnonzero(asked).tolist()
     # Sorted, so that of two offsets the better one counts.
     return {(row, other): share for row in rows for other, share in sorted(index.matches(signatures[row]))}
 

@@ -104,7 +104,7 @@ def _duplicates(clips: pd.DataFrame, overlaps: Pairs) -> Finding:
         for (row, other), share in copies_within(clips, among_packed=True).items()
         if (row, other) not in overlaps or fingerprints[row] == fingerprints[other]
     }
-    details = {}
+    details: dict[int, str] = {}
     for pair in pairs:
         alike = "samples" if fingerprints[pair[0]] == fingerprints[pair[1]] else "recording, re-saved or cut,"
         for row, other in (pair, pair[::-1]):
