@@ -13,6 +13,7 @@ import pandas as pd
 import pytest
 from sklearn.kernel_approximation import Nystroem
 
+from sercomp.book import records
 from sercomp.book.records import recorded
 from sercomp.book.sources import book_root
 from sercomp.corpora.table import FOUR_EMOTIONS
@@ -156,8 +157,8 @@ def tables_of(name):
 
 @pytest.mark.parametrize("name", STUDIES)
 def test_a_study_gives_the_tables_and_columns_that_are_recorded(name):
-    records = {path.stem: json.loads(path.read_text()) for path in (book_root() / "book" / "results").glob("*.json")}
-    expected = {table: list(recorded(table)) for table in records if records[table]["command"].split()[-1] == name}
+    made = {path.stem: json.loads(path.read_text()) for path in (book_root() / "book" / "results").glob("*.json")}
+    expected = {table: list(recorded(table)) for table in made if made[table]["command"].split()[-1] == name}
     assert find_study(name).name == name
     assert {table: list(rows) for table, rows in tables_of(name).items()} == expected
 
@@ -181,3 +182,15 @@ def test_a_fitted_method_never_hears_the_target_sorted_by_emotion(name, monkeypa
 def test_listing_the_studies_loads_no_library():
     program = "import sys, sercomp.cli.study; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0
+
+
+def test_recording_writes_each_table_with_its_declaration(monkeypatch, tmp_path):
+    study = replace(find_study("classifiers"), scenario=TO_EMODB, seeds=2)
+    monkeypatch.setattr(runner, "find_study", lambda _: study)
+    monkeypatch.setattr(records, "book_root", lambda: tmp_path)
+    (tmp_path / "book" / "results").mkdir(parents=True)
+    summary, _ = records.record_study("classifiers")
+    made = json.loads(summary.with_suffix(".json").read_text())
+    assert (made["command"], made["seeds"]) == ("sercomp study classifiers", [0, 1])
+    assert made["method"].split() == study.description.split()
+    assert list(pd.read_csv(summary)["method"]) == list(study.methods)
