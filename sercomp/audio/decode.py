@@ -11,9 +11,10 @@ from pathlib import Path
 import numpy as np
 import soxr
 
-from sercomp.audio.ffmpeg import open_ffmpeg
-from sercomp.audio.sndfile import open_sndfile
-from sercomp.audio.stream import Stream
+from sercomp.audio.container import parts_of
+from sercomp.audio.mono import to_mono
+from sercomp.audio.sndfile import SNDFILE_FORMATS, open_sndfile
+from sercomp.audio.stream import CUT_SHORT, Stream, reader, require_file_length
 from sercomp.errors import AudioError
 
 SAMPLE_RATE = 16_000
@@ -21,7 +22,6 @@ LOWEST_RATE = 1_000
 #: A clip is held in memory whole. A longer file is cut into clips by their times, or read in blocks.
 LONGEST_CLIP_SECONDS = 600
 MOST_CLIP_SAMPLES = 120_000_000
-LONGEST_FILE_HOURS = 24
 #: Annotated times are rounded, so a clip may end this long after its file does.
 _OVERRUN_SECONDS = 0.5
 _SAMPLES_AT_ONCE = 2**21
@@ -49,20 +49,6 @@ class Recording:
         if self.rate == SAMPLE_RATE:
             return self.samples
         return soxr.resample(self.samples, self.rate, SAMPLE_RATE)
-
-
-def to_mono(channels: np.ndarray) -> np.ndarray:
-    """Average a frames-by-channels array, or take its loudest channel when the average loses the voice.
-
-    That happens when a channel is dead or wired in opposite phase.
-    """
-    if channels.shape[1] == 1:
-        return channels[:, 0]
-    energy = np.square(channels).sum(axis=0)
-    average = channels.mean(axis=1)
-    if np.square(average).sum() < 0.3 * energy.max():
-        return np.ascontiguousarray(channels[:, energy.argmax()])
-    return average
 
 
 def decode(
@@ -93,7 +79,7 @@ def read_channels(
             _require_clip_size(stream, round((min(end, stream.seconds) - start) * stream.rate))
         wanted = end if end == math.inf else round(end * stream.rate) - round(start * stream.rate)
         blocks, n_frames = [], 0
-        for block in _blocks(stream, _SAMPLES_AT_ONCE, wanted):
+        for block in _blocks(stream, _SAMPLES_AT_ONCE, wanted, is_stretch=start > 0 or end < math.inf):
             blocks.append(block)
             _require_clip_size(stream, n_frames := n_frames + len(block))
     _require_within(end - _OVERRUN_SECONDS, start + n_frames / stream.rate)
@@ -105,50 +91,72 @@ def read_channels(
     return channels[:, [int(channel) - 1]], stream
 
 
-def read_blocks(path: str | Path, seconds: float = 30.0) -> Iterator[np.ndarray]:
-    """Yield a file of any length as consecutive mono blocks at 16 kHz, each of at most about ``seconds``.
+def read_short(path: str | Path, seconds: float) -> tuple[np.ndarray | None, Stream]:
+    """The same for a whole file, with None for the array when the file lasts longer than ``seconds``."""
+    with ExitStack() as cleanup:
+        stream = _open(Path(path), 0.0, cleanup)
+        if (stream.seconds or 0) > seconds:
+            return None, stream
+        channels = np.concatenate(list(_blocks(stream, _SAMPLES_AT_ONCE, int(seconds * stream.rate) + 1)))
+    return None if len(channels) > seconds * stream.rate else channels, stream
+
+
+def read_blocks(path: str | Path, seconds: float = 32.0, mixed: bool = True) -> Iterator[np.ndarray]:
+    """Yield a file of any length at 16 kHz, in consecutive blocks of ``seconds``: mono, or frames by channels.
 
     Memory holds one block, and the resampler runs on across blocks, so they join without a seam.
     """
     with ExitStack() as cleanup:
         stream = _open(Path(path), 0.0, cleanup)
-        resampler = soxr.ResampleStream(stream.rate, SAMPLE_RATE, 1)
-        for channels in _blocks(stream, max(round(seconds * stream.rate), 1), math.inf):
-            mono = to_mono(channels)
-            if len(block := mono if stream.rate == SAMPLE_RATE else resampler.resample_chunk(mono)):
-                yield block
-        if len(rest := resampler.resample_chunk(np.empty(0, np.float32), last=True)):
-            yield rest
+        n_channels = 1 if mixed else stream.n_channels
+        resampler = soxr.ResampleStream(stream.rate, SAMPLE_RATE, n_channels)
+
+        def resampled() -> Iterator[np.ndarray]:
+            for block in _blocks(stream, max(round(seconds * stream.rate), 1), math.inf):
+                block = to_mono(block)[:, None] if mixed else block
+                yield block if stream.rate == SAMPLE_RATE else resampler.resample_chunk(block)
+            yield resampler.resample_chunk(np.empty((0, n_channels), np.float32), last=True)
+
+        read = reader(resampled(), n_channels)
+        while len(block := read(round(seconds * SAMPLE_RATE))):
+            yield block[:, 0] if mixed else block
 
 
-def duration(path: str | Path) -> float:
-    """A file's length in seconds, from its header. A file whose header gives none is read through."""
-    with ExitStack() as cleanup:
-        stream = _open(Path(path), 0.0, cleanup)
-        return stream.seconds or sum(map(len, _blocks(stream, _SAMPLES_AT_ONCE, math.inf))) / stream.rate
+def is_media(path: Path) -> bool:
+    """Whether a file opens as audio, whatever its name."""
+    try:
+        with ExitStack() as cleanup:
+            _open(path, 0.0, cleanup)
+    except AudioError as error:
+        return str(error) == CUT_SHORT
+    return True
 
 
 def _open(path: Path, start: float, cleanup: ExitStack) -> Stream:
     try:
-        if not stat.S_ISREG(path.stat().st_mode):
+        if not stat.S_ISREG((facts := path.stat()).st_mode):
             raise AudioError("it is not a file")
         with path.open("rb") as file:
             opening = file.read(64)
+        if not opening:
+            raise AudioError("the file is empty")
+        parts = parts_of(path, opening, facts.st_size, facts.st_mtime_ns)
     except OSError as error:
         raise AudioError(f"the file cannot be opened: {error.strerror}") from error
-    if not opening:
-        raise AudioError("the file is empty")
     if opening.startswith(b"version https://git-lfs"):
         raise AudioError("the file is a Git LFS pointer, not audio; run 'git lfs pull' in a clone of the corpus")
-    stream = open_sndfile(path, start, cleanup) or open_ffmpeg(path, start, cleanup)
+    is_simple = len(parts) == 1 and not (parts[0].outgrew_header or parts[0].has_many_streams)
+    if not (stream := open_sndfile(path, start, cleanup) if is_simple and SNDFILE_FORMATS.match(opening) else None):
+        from sercomp.audio.libav import open_libav
+
+        stream = open_libav(parts, start, cleanup)
     if stream.rate < LOWEST_RATE:
         raise AudioError(f"the sample rate of {stream.rate} Hz is under the limit of {LOWEST_RATE} Hz")
-    if (stream.seconds or 0) > LONGEST_FILE_HOURS * 3600:
-        raise AudioError(f"the file is over the limit of {LONGEST_FILE_HOURS} hours; split it")
+    require_file_length(stream.seconds or 0)
     return stream
 
 
-def _blocks(stream: Stream, size: int, wanted: float) -> Iterator[np.ndarray]:
+def _blocks(stream: Stream, size: int, wanted: float, is_stretch: bool = False) -> Iterator[np.ndarray]:
     """Blocks of at most ``size`` frames, until there have been ``wanted`` frames or the file ends."""
     size, done = min(size, _SAMPLES_AT_ONCE // stream.n_channels), 0
     while done < wanted and len(block := stream.read(int(min(size, wanted - done)))):
@@ -157,7 +165,7 @@ def _blocks(stream: Stream, size: int, wanted: float) -> Iterator[np.ndarray]:
         done += len(block)
         yield block
     if not done:
-        raise AudioError("the file holds no samples" + " between those times" * (wanted < math.inf))
+        raise AudioError("the file holds no samples" + " between those times" * is_stretch)
 
 
 def _require_within(time: float, file_seconds: float) -> None:

@@ -5,24 +5,22 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
-from sercomp.audio.decode import decode, duration, read_blocks
-from sercomp.audio.speech import load_detector, waveform_of
+from sercomp.audio.decode import is_media
+from sercomp.audio.speech import load_detector
 from sercomp.corpora.corpus import AUDIO_SUFFIXES, files_under
-from sercomp.errors import AudioError, SercompError
+from sercomp.errors import SercompError
 from sercomp.features.featureset import FeatureSet
 from sercomp.features.registry import open_encoder
 from sercomp.model.model import Model
-from sercomp.model.segments import LONGEST_SEGMENT_SECONDS, holds_speech, speech_segments
+from sercomp.model.rows import Row, rows_of
 from sercomp.model.storage import load_model
 
 log = logging.getLogger(__name__)
-NO_SPEECH = "no speech was found"
 
 
 def predict(
@@ -34,8 +32,8 @@ def predict(
 ) -> pd.DataFrame:
     """Return a row for each short clip, and for each utterance of a long recording.
 
-    The columns are ``path``, ``start``, ``end``, ``emotion``, ``confidence``, a probability for each class, and a
-    ``note`` that says why a row has no emotion.
+    The columns are ``path``, ``start``, ``end``, ``emotion``, ``confidence``, a probability for each class, a
+    ``note`` that says why a row has no emotion, and the ``channel`` when a file has different speech on several.
 
     Args:
         audio: Files, and folders to search at any depth.
@@ -50,8 +48,8 @@ def predict(
     from sercomp.features.extract import on_all_cores
 
     load_detector()
-    found = tqdm(on_all_cores(_rows_of, files), "find speech", len(files), unit="file", leave=False, disable=None)
-    table = pd.DataFrame([row for rows in found for row in rows], columns=["path", "start", "end", "whole", "note"])
+    found = tqdm(on_all_cores(rows_of, files), "find speech", len(files), unit="file", leave=False, disable=None)
+    table = pd.DataFrame([row for rows in found for row in rows], columns=Row._fields)
     if table["end"].isna().all():
         raise SercompError(f"No file could be read. {table['path'][0]}: {table['note'][0]}.")
     features, failures = _features(table[table["note"] == ""], model)
@@ -66,36 +64,23 @@ def predict(
     answers["note"] = answers["note"].fillna(table["note"])
     # A file's name need not be valid text, and a table's must.
     names = [os.fsencode(path).decode(errors="backslashreplace") for path in table["path"]]
-    return table[["path", "start", "end"]].assign(path=names).join(answers)
+    answered = table[["path", "start", "end"]].assign(path=names).join(answers)
+    return answered.assign(channel=table["channel"].where(table["is_one_of_several"]).astype("Int64"))
 
 
 def audio_files(audio: str | Path | Sequence[str | Path]) -> list[Path]:
-    """The named files, and those in the named folders that have an audio or video suffix, each once."""
+    """The named files, and those in the named folders that are audio or video by suffix or by content, each once."""
     files: list[Path] = []
     for path in (Path(name).expanduser() for name in ([audio] if isinstance(audio, str | Path) else audio)):
         if not path.exists():
             raise SercompError(f"There is no file or folder {path}.")
-        inside = [file for file in files_under(path) if file.suffix.lower() in AUDIO_SUFFIXES]
+        inside = [file for file in files_under(path) if file.suffix.lower() in AUDIO_SUFFIXES or is_media(file)]
         if path.is_dir() and not inside:
-            raise SercompError(f"{path} holds no file that ends in {', '.join(sorted(AUDIO_SUFFIXES))}.")
+            raise SercompError(f"{path} holds no file of audio or video.")
         files += inside or [path]
     if not files:
         raise SercompError("Name at least one audio file or folder.")
     return list(dict.fromkeys(files))
-
-
-def _rows_of(path: Path) -> list[dict[str, Any]]:
-    """A row for each stretch of speech, with an empty note, or else one row whose note says what is wrong."""
-    rows = []
-    try:
-        whole = {"path": path, "start": 0.0, "end": (seconds := duration(path)), "whole": True}
-        if seconds <= LONGEST_SEGMENT_SECONDS:
-            return [whole | {"note": "" if holds_speech(waveform_of(decode(path))) else NO_SPEECH}]
-        for start, end in speech_segments(read_blocks(path)):
-            rows.append(whole | {"start": start, "end": end, "whole": False, "note": ""})
-        return rows or [whole | {"note": NO_SPEECH}]
-    except AudioError as error:
-        return [*rows, {"path": path, "whole": True, "note": str(error)}]
 
 
 def _features(rows: pd.DataFrame, model: Model) -> tuple[FeatureSet, dict[int, str]]:
@@ -107,7 +92,7 @@ def _features(rows: pd.DataFrame, model: Model) -> tuple[FeatureSet, dict[int, s
         encoder = open_encoder(model.encoder)
         model.require_recipe(recipe_of(encoder), encoder.blocks)
         # A whole file is read without times, so that it has the fingerprint that it has in a corpus.
-        clips = rows.assign(start=rows["start"].mask(rows["whole"]), end=rows["end"].mask(rows["whole"]))
+        clips = rows.assign(start=rows["start"].mask(rows["is_whole"]), end=rows["end"].mask(rows["is_whole"]))
         features, failures = extract_usable(clips, encoder, "predict")
     blocks = features.blocks or {name: np.empty((0, width), "f4") for name, width in model.blocks.items()}
     return replace(features, blocks=blocks), failures

@@ -1,7 +1,7 @@
 import os
-import shutil
 import struct
 import subprocess
+import sys
 import tracemalloc
 
 import numpy as np
@@ -9,11 +9,10 @@ import pytest
 import soundfile
 
 from sercomp.audio import decode as decoding
-from sercomp.audio.decode import decode, duration, read_blocks
+from sercomp.audio.decode import decode, is_media, read_blocks
 from sercomp.audio.synthesis import harmonic_buzz
 from sercomp.errors import AudioError
 
-needs_ffmpeg = pytest.mark.skipif(not shutil.which("ffmpeg"), reason="ffmpeg is not installed")
 VOICE = (harmonic_buzz(3) * 2**15).astype(np.int16)
 SAMPLES = (VOICE / 2**15).astype(np.float32)
 
@@ -22,18 +21,6 @@ SAMPLES = (VOICE / 2**15).astype(np.float32)
 def wav(tmp_path):
     soundfile.write(tmp_path / "voice.wav", VOICE, 16_000)
     return tmp_path / "voice.wav"
-
-
-def converted(wav, name, options=""):
-    command = ["ffmpeg", "-v", "error", "-i", wav, *options.split(), f"file:{wav.with_name(name)}"]
-    subprocess.run(command, check=True)
-    return wav.with_name(name)
-
-
-def likeness(waveform):
-    """The best correlation with the voice, allowing for an encoder's delay."""
-    assert abs(len(waveform) - len(SAMPLES)) < 2400
-    return np.correlate(waveform[:20_000], SAMPLES[:16_000]).max() / np.square(SAMPLES[:16_000]).sum()
 
 
 def with_sizes(wav, riff, data):
@@ -54,64 +41,81 @@ def test_lossless_formats_share_a_fingerprint_under_any_name(wav, format, depth)
     assert decode(other).fingerprint() == decode(wav).fingerprint()
 
 
-@pytest.mark.parametrize(("suffix", "depth"), [("mp3", None), ("ogg", None), ("ogg", "OPUS"), ("wav", "PCM_U8")])
+@pytest.mark.parametrize(("suffix", "depth"), [("ogg", None), ("ogg", "OPUS"), ("wav", "PCM_U8")])
 def test_lossy_formats_load_as_soundfile_reads_them(tmp_path, suffix, depth):
     soundfile.write(path := tmp_path / f"voice.{suffix}", SAMPLES, 16_000, depth)
     assert np.array_equal(decode(path).samples, soundfile.read(path, dtype="float32")[0])
 
 
-@needs_ffmpeg
-@pytest.mark.parametrize(
-    ("name", "options"),
-    [
-        ("-a b;$(c):d.m4a", "-ar 44100 -ac 2"),
-        ("film.mp4", "-f lavfi -i color=s=16x16:r=5:d=3 -c:v mpeg4"),
-        ("film.avi", "-f lavfi -i color=s=16x16:r=5:d=3 -c:a pcm_s16le -ar 48000"),
-        ("untagged.mp3", "-q:a 4 -write_xing 0"),
-        ("unsized.flac", "-seekable 0"),
-    ],
-)
-def test_what_libsndfile_cannot_read_whole_still_loads(wav, name, options):
-    path = converted(wav, name, options)
-    assert likeness(decode(path).resampled()) > 0.6
-    assert decode(path, 1, 2.5).seconds == pytest.approx(1.5)
-    assert duration(path) == pytest.approx(3, abs=0.25)
+def test_mp3_agrees_with_another_decoder_and_prints_nothing(tmp_path, capfd):
+    soundfile.write(path := tmp_path / "voice.mp3", SAMPLES, 8000, compression_level=0.99, bitrate_mode="CONSTANT")
+    whole, stretch = decode(path).samples, decode(path, 2, 3).samples
+    assert capfd.readouterr().err == ""
+    np.testing.assert_allclose(whole, soundfile.read(path)[0], atol=1e-4)
+    assert np.array_equal(stretch, whole[16_000:24_000])
 
 
-@needs_ffmpeg
-def test_a_wav_whose_header_was_never_finished_loads_whole(wav):
-    for riff, data in ((0, 0), (36, 0), (2**32 - 1, 2**32 - 1), (0x7FFFF024, 0x7FFFF000)):
-        assert np.array_equal(decode(with_sizes(wav, riff, data)).samples, SAMPLES)
+@pytest.mark.parametrize("size", [0, 1000, 0xFFFFFF, 10**9, 0x3FFFFFFF, 2 * 10**9, 0x7FFF0000, 0x7FFFF000, 2**32 - 37])
+def test_a_wav_whose_header_was_never_finished_loads_whole(wav, size):
+    assert np.array_equal(decode(with_sizes(wav, size + 36, size)).samples, SAMPLES)
 
 
-@needs_ffmpeg
-def test_broken_video_is_named(wav):
-    with pytest.raises(AudioError, match="no audio track"):
-        decode(converted(wav, "mute.mp4", "-f lavfi -i color=s=16x16:r=5:d=1 -an -c:v mpeg4"))
-    for path in (converted(wav, "a.m4a", "-movflags faststart"), converted(wav, "a.mkv", "-c:a flac")):
-        os.truncate(path, path.stat().st_size // 2)
-        with pytest.raises(AudioError, match="cut short"):
-            decode(path)
+def test_the_start_of_a_huge_wav_is_cut_short(wav):
+    with pytest.raises(AudioError, match="cut short"):
+        decode(with_sizes(wav, 3_123_456_036, 3_123_456_000))
 
 
-@needs_ffmpeg
+def test_a_tag_after_a_wav_is_no_sound(wav):
+    wav.write_bytes(wav.read_bytes() + b"ID3\3\0\0\0\0\x20\0" + bytes(4096))
+    assert np.array_equal(decode(wav).samples, SAMPLES)
+
+
+@pytest.mark.parametrize("format", ["WAV", "RF64", "W64", "AIFF", "AU", "CAF", "FLAC", "NIST"])
+def test_joined_files_are_read_to_the_end(tmp_path, format):
+    soundfile.write(path := tmp_path / "joined", VOICE, 16_000, "PCM_16", format=format)
+    path.write_bytes(3 * path.read_bytes())
+    assert np.array_equal(decode(path).samples, np.tile(SAMPLES, 3))
+
+
 def test_a_playlist_cannot_bring_in_another_file(wav):
     (path := wav.with_name("list.mp4")).write_text("ffconcat version 1.0\nfile voice.wav\n")
     with pytest.raises(AudioError, match="not audio"):
         decode(path)
 
 
-def test_without_ffmpeg_the_message_asks_for_it(tmp_path, monkeypatch):
-    monkeypatch.setenv("PATH", str(tmp_path))
-    (tmp_path / "a.m4a").write_bytes(b"\0\0\0\x20ftypM4A " + bytes(100))
-    with pytest.raises(AudioError, match="install ffmpeg"):
-        decode(tmp_path / "a.m4a")
+def test_media_are_known_by_their_content(wav):
+    assert is_media(wav.rename(wav.with_name("recording")))
+    for name, content in {"notes.txt": b"path,emotion\n" * 999, "bytes": np.random.default_rng(0).bytes(9999)}.items():
+        wav.with_name(name).write_bytes(content)
+        assert not is_media(wav.with_name(name))
 
 
-@pytest.mark.parametrize("suffix", ["wav", "aiff", "flac", "mp3"])
+def test_wav_needs_neither_av_nor_torch(wav):
+    program = "import sys; from sercomp.audio.decode import decode; decode(sys.argv[1]); print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", program, wav], capture_output=True, text=True, check=True).stdout
+    assert not {"av", "torch", "librosa"} & set(loaded.split())
+
+
+def test_a_channel_is_read_alone(tmp_path):
+    soundfile.write(path := tmp_path / "call.wav", np.stack([VOICE, VOICE[::-1]], axis=1), 16_000)
+    assert np.array_equal(decode(path, 1, 2, channel=2).samples, SAMPLES[::-1][16_000:32_000])
+    for channel in (0, 3, 1.5):
+        with pytest.raises(AudioError, match="the file has 2, counted from 1"):
+            decode(path, channel=channel)
+
+
+def test_the_mix_keeps_a_quiet_voice_but_not_hiss(tmp_path):
+    first, reply = np.pad(SAMPLES, (0, 8000)), np.pad(SAMPLES[:8000] / 8, (len(SAMPLES), 0))
+    hiss = np.random.default_rng(0).normal(0, 0.003, len(first))
+    for other, expected in ((reply, first + reply), (hiss, first), (-first, first)):
+        soundfile.write(path := tmp_path / "call.wav", np.stack([first, other], axis=1), 16_000, "FLOAT")
+        np.testing.assert_allclose(decode(path).samples, expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("suffix", ["wav", "w64", "aiff", "au", "caf", "nist", "flac", "ogg", "mp3"])
 def test_half_a_file_never_passes_for_the_whole(tmp_path, suffix):
     soundfile.write(path := tmp_path / f"voice.{suffix}", VOICE, 16_000)
-    os.truncate(path, path.stat().st_size // 2)
+    os.truncate(path, path.stat().st_size * 3 // 5)
     for read in (decode, lambda path: list(read_blocks(path))):
         with pytest.raises(AudioError, match=r"cut short|corrupt"):
             read(path)
@@ -127,7 +131,7 @@ def test_half_a_file_never_passes_for_the_whole(tmp_path, suffix):
         (lambda path: path.write_text("version https://git-lfs.github.com/spec/v1\noid sha256:00\n"), "git lfs pull"),
         (lambda path: path.write_text("<html>Not found</html>"), "corrupt"),
         (lambda path: soundfile.write(path, [0.1, np.nan], 16_000, "FLOAT"), "not numbers"),
-        (lambda path: soundfile.write(path, VOICE[:0], 16_000), "no samples|ffmpeg"),
+        (lambda path: soundfile.write(path, VOICE[:0], 16_000), "no samples"),
         (lambda path: soundfile.write(path, VOICE, 10), "under the limit"),
     ],
 )

@@ -12,7 +12,7 @@ import pandas as pd
 import soundfile
 import soxr
 
-from sercomp.audio.decode import SAMPLE_RATE, decode, duration
+from sercomp.audio.decode import SAMPLE_RATE, decode
 from sercomp.corpora.locate import clips_on_disk
 
 HOUR_RATE = 48_000
@@ -68,7 +68,7 @@ def run():
     usual, cpu, _ = measure("-c", PLAIN_WHISPER, paths[0])
     print(f"  features alone with librosa and stock Whisper: {usual:.1f} s ({cpu:.1f} s of CPU), {usual / wall:.1f}x")
 
-    seconds = sum(map(duration, paths[::3]))
+    seconds = sum(decode(path).seconds for path in paths[::3])
     wall, cpu, _ = measure(*predict, *paths[::3])
     print(
         f"{len(paths[::3])} clips, {seconds:.0f} s of audio, start-up included: {wall:.1f} s ({cpu:.1f} s of CPU), "

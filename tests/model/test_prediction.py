@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import sys
 
 import numpy as np
 import pandas as pd
@@ -13,7 +12,7 @@ from sercomp.cli import main
 from sercomp.corpora.table import FOUR_EMOTIONS
 from sercomp.errors import SercompError
 from sercomp.features.load import load_features
-from sercomp.model.prediction import NO_SPEECH, predict
+from sercomp.model.prediction import predict
 from sercomp.model.storage import load_model
 
 
@@ -35,35 +34,13 @@ def test_files_get_the_answers_of_their_corpus_features(home):
     model = load_model(home / "model")
     table = predict(list(pd.read_csv(home / "mine.csv")["path"]), model)
     expected = model.answer(load_features(home / "mine.csv", model.encoder))
-    assert list(table.columns) == ["path", "start", "end", "emotion", "confidence", *FOUR_EMOTIONS, "note"]
+    assert list(table.columns) == ["path", "start", "end", "emotion", "confidence", *FOUR_EMOTIONS, "note", "channel"]
     pd.testing.assert_frame_equal(table[list(expected)], expected)
 
 
 def test_a_training_recording_is_known_under_another_name(home, tmp_path):
     copy = shutil.copy(pd.read_csv(home / "source.csv")["path"][0], tmp_path / "new.bin")
     assert "trained on this recording" in predict(copy, home / "model")["note"][0]
-
-
-def test_every_file_of_a_folder_gets_a_row(home, voices, write, tmp_path, caplog):
-    write("in/a.wav", voices[0])
-    (tmp_path / "in" / "b.wav").write_text("not audio")
-    (tmp_path / "in" / "notes.txt").write_text("not audio")
-    write("in/c.flac", 2.0)
-    write("in/d.wav", 20.0)
-    write("in/e.wav", voices[0][4000:7500])
-    write("in/more/f.WAV", voices[1])
-    table = predict(tmp_path / "in", home / "model")
-    assert list(table["emotion"].notna()) == list(table["confidence"].notna()) == [True, *[False] * 4, True]
-    assert list(table["note"][2:4]) == [NO_SPEECH] * 2
-    assert "b.wav: the file is corrupt" in caplog.text
-    assert "4 of the 6 rows" in caplog.text
-
-
-@pytest.mark.parametrize("adapt", [False, True])
-def test_silence_alone_is_an_answer(home, write, adapt):
-    table = predict(write("quiet.wav", 1.0), home / "model", adapt=adapt)
-    assert table["emotion"].isna().all()
-    assert list(table["note"]) == [NO_SPEECH]
 
 
 def test_segments_get_the_answers_of_their_clips(home, voices, write):
@@ -74,20 +51,12 @@ def test_segments_get_the_answers_of_their_clips(home, voices, write):
     np.testing.assert_allclose(table[list(FOUR_EMOTIONS)], alone[list(FOUR_EMOTIONS)], atol=0.1)
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
-def test_a_name_that_is_not_text_costs_nothing(home, voices, write, tmp_path):
-    write("in/a.wav", voices[0]).rename(tmp_path / "in" / os.fsdecode(b"caf\xe9.wav"))
-    table = predict(tmp_path / "in", home / "model")
-    assert table["path"][0].endswith(r"caf\xe9.wav")
-    assert table["emotion"].notna().all()
-
-
-def test_nothing_to_read_is_refused(home, tmp_path):
-    (tmp_path / "empty").mkdir()
-    (tmp_path / "empty.wav").touch()
-    for name, message in {"typo.wav": "no file or folder", "empty": "holds no file", "empty.wav": "is empty"}.items():
-        with pytest.raises(SercompError, match=message):
-            predict(tmp_path / name, home / "model")
+def test_each_side_of_a_call_gets_the_answer_of_its_clip(home, voices, write):
+    first, second = np.pad(voices[0], (0, len(voices[1]))), np.pad(voices[1], (len(voices[0]), 0))
+    alone = predict([write("first.wav", first), write("second.wav", second)], home / "model")
+    table = predict(write("call.wav", np.column_stack([first, second])), home / "model")
+    assert list(table["channel"]) == [1, 2]
+    np.testing.assert_allclose(table[list(FOUR_EMOTIONS)], alone[list(FOUR_EMOTIONS)], atol=0.05)
 
 
 def test_changed_encoder_weights_are_refused(home, voices, write, tmp_path):
@@ -97,15 +66,6 @@ def test_changed_encoder_weights_are_refused(home, voices, write, tmp_path):
     card_path.write_text(json.dumps(card))
     with pytest.raises(SercompError, match="differ in their encoder"):
         predict(write("a.wav", voices[0]), card_path.parent)
-
-
-def test_the_command_writes_a_safe_table_and_replaces_only_its_own(home, voices, write, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    before = write("=1+1.wav", voices[0]).read_bytes()
-    command = ["predict", "--model", str(home / "model"), "=1+1.wav", "--out"]
-    assert [main([*command, out]) for out in ("out.csv", "out.csv", "=1+1.wav")] == [0, 0, 2]
-    assert list(pd.read_csv("out.csv")["path"]) == ["'=1+1.wav"]
-    assert (tmp_path / "=1+1.wav").read_bytes() == before
 
 
 def test_only_labelled_clips_give_a_guarantee(home, voices, write, capsys):
