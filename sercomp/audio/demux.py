@@ -74,10 +74,10 @@ def _frames(part: Part, track: int, seek: float | None = None) -> Iterator[tuple
                 reached = max(reached, float((packet.pts + 2 * (packet.duration or 0)) * packet.time_base))
             if packet.stream is not stream:
                 continue
-            if decoder.name == "aac" and name in _BROADCAST and (header := _AAC_HEADER.match(bytes(packet))):
-                # This decoder would stay at its first rate.
-                if aac_rate not in (None, aac_rate := header[1][0] & _AAC_RATE_BITS):
-                    decoder = av.AudioCodecContext.create("aac", "r")
+            # The AAC decoder would stay at its first rate.
+            header = _AAC_HEADER.match(bytes(packet)) if decoder.name == "aac" and name in _BROADCAST else None
+            if header and aac_rate not in (None, aac_rate := header[1][0] & _AAC_RATE_BITS):
+                decoder = av.AudioCodecContext.create("aac", "r")
             try:
                 frames = decoder.decode(packet)
             except av.FFmpegError:
@@ -98,5 +98,5 @@ def _stated_seconds(container: InputContainer, stream: av.AudioStream, part: Par
         return (container.duration or 0) / av.time_base - 0.3
     if name == "mp3":
         # An estimate comes from the file's size, so it cannot promise more bytes than there are.
-        return seconds if seconds * (stream.bit_rate or 0) / 8 > part.end - part.first else 0
+        return seconds if seconds * (stream.codec_context.bit_rate or 0) / 8 > part.end - part.first else 0
     return seconds if name in ("aiff", "ape", "flac", "mov", "mxf", "nistsphere", "tta", "wv") else 0

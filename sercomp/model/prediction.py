@@ -87,7 +87,7 @@ def _features(rows: pd.DataFrame, model: Model) -> tuple[FeatureSet, dict[int, s
     """The features of the usable rows, which keep their index, and the reason for each of the others."""
     from sercomp.features.extract import extract_usable, recipe_of
 
-    features, failures = FeatureSet(rows.assign(fingerprint=""), {}, model.recipe), {}
+    features, failures = FeatureSet(rows.assign(fingerprint=""), {}, model.recipe), dict[int, str]()
     if len(rows):
         encoder = open_encoder(model.encoder)
         model.require_recipe(recipe_of(encoder), encoder.blocks)

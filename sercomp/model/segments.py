@@ -7,7 +7,7 @@ import numpy as np
 from scipy import ndimage
 
 from sercomp.audio.decode import SAMPLE_RATE
-from sercomp.audio.speech import VAD_FRAME, load_detector, set_level, speech_mask, trim_silence
+from sercomp.audio.speech import VAD_FRAME, load_detector, set_level, speech_mask, speech_probabilities, trim_silence
 from sercomp.errors import AudioError
 
 #: Models learn from single utterances, so nothing longer than this gets one answer.
@@ -18,15 +18,14 @@ _SHORTEST_GAP = round(0.2 * SAMPLE_RATE)
 #: Speech this near to a block's end may go on in the next block.
 _EDGE = SAMPLE_RATE
 _SURE_PROBABILITY, _SURE_FRAMES = 0.9, 16
-_CLEAR_SHARE, _BLURRED_SHARE, _LASTING_FRAMES = 0.85, 0.25, 24
+_CLEAR_SHARE, _BLURRED_SHARE, _SLOWED_SHARE, _LASTING_FRAMES = 0.85, 0.08, 0.23, 24
 
 
 def holds_speech(waveform: np.ndarray) -> bool:
     """Whether the detector is sure for half a second, or hears speech in enough of the sound's energy.
 
     The audio path is lenient, because a corpus's clips are known to be speech: a cry, a bark or a mains hum can get
-    through it. An unknown recording has to pass this test too. It does not slow the sound down, as the audio path
-    does, because that is what makes babies and dogs sound like speech.
+    through it. An unknown recording has to pass this test too.
     """
     try:
         sound = set_level(trim_silence(waveform))
@@ -34,10 +33,15 @@ def holds_speech(waveform: np.ndarray) -> bool:
         return False
     probabilities = load_detector().audio_forward(sound, SAMPLE_RATE)
     energy = np.add.reduceat(np.square(sound), np.arange(0, len(sound), VAD_FRAME))
-    # Echo and noise make the detector unsure. So does a sneeze, but that is soon over.
+    share = np.average(probabilities, weights=energy)
+    if share >= _CLEAR_SHARE or (probabilities >= _SURE_PROBABILITY).sum() >= _SURE_FRAMES:
+        return True
+    # Echo and noise make the detector unsure. So does a sneeze, but that is soon over. Slowing the sound down brings
+    # out a high voice, but also a baby or a dog, so it cannot count alone.
     is_lasting = (energy > energy.max() / 100).sum() >= _LASTING_FRAMES
-    is_heard = np.average(probabilities, weights=energy) >= (_BLURRED_SHARE if is_lasting else _CLEAR_SHARE)
-    return bool(is_heard or (probabilities >= _SURE_PROBABILITY).sum() >= _SURE_FRAMES)
+    if not is_lasting or share < _BLURRED_SHARE:
+        return False
+    return bool(np.average(speech_probabilities(sound), weights=energy) >= _SLOWED_SHARE)
 
 
 def speech_segments(blocks: Iterable[np.ndarray]) -> Iterator[tuple[float, float]]:

@@ -1,10 +1,6 @@
 """Tables for people to read."""
 
-from pathlib import Path
-
 import pandas as pd
-
-from sercomp.report.spreadsheets import write_table
 
 _SCORES = {"uar": "UAR %", "macro_f1": "macro-F1 %", "intra_uar": "intra UAR %", "accuracy": "accuracy %"}
 _DIFFERENCES = {"difference": "difference", "gap": "gap"}
@@ -36,7 +32,3 @@ def table_html(table: pd.DataFrame) -> str:
     """A readable table as HTML, with all of its text escaped. An index is shown when it has a name."""
     plain = table.reset_index() if any(table.index.names) else table
     return readable(plain).to_html(index=False, border=0, na_rep=_MISSING, float_format="{:.3g}".format)
-
-
-def write_csv(table: pd.DataFrame, path: Path) -> None:
-    write_table(table, path)

@@ -14,6 +14,7 @@ from sercomp.audio import channels, speech
 from sercomp.audio.synthesis import harmonic_buzz
 from sercomp.cli import main
 from sercomp.errors import SercompError
+from sercomp.features.encoder import EncoderChoice
 from sercomp.features.extract import recipe_of
 from sercomp.model import prediction, segments, storage
 from sercomp.model.prediction import predict
@@ -40,7 +41,7 @@ class SpectrumEncoder:
 @pytest.fixture
 def model(model, monkeypatch, tmp_path):
     encoder = SpectrumEncoder(model.blocks)
-    model = replace(model, recipe=recipe_of(encoder))
+    model = replace(model, encoder=EncoderChoice("spectrum"), recipe=recipe_of(encoder))
     for module in (speech, channels, segments):
         monkeypatch.setattr(module, "load_detector", LoudnessDetector)
     monkeypatch.setattr(prediction, "open_encoder", lambda choice: encoder)

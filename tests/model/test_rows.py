@@ -64,7 +64,7 @@ def test_a_call_is_answered_channel_by_channel(voices, write, name, seconds, lef
 
 @pytest.mark.parametrize("seconds", [4, 16])
 def test_people_who_speak_at_once_get_a_row_each(voices, write, seconds):
-    sound = np.column_stack([laid_out(voices, seconds, (0, n)) for n in (0, 2, 4)])
+    sound = np.column_stack([np.roll(laid_out(voices, seconds, (0, n)), 2500 * n) for n in (0, 2, 4)])
     assert sorted(row.channel for row in rows_of(write("a.wav", sound))) == [1, 2, 3]
 
 

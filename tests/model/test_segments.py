@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy import signal
 
 from sercomp.audio.decode import SAMPLE_RATE, decode, read_blocks
 from sercomp.audio.speech import keep_speech
@@ -43,6 +44,15 @@ def test_speech_is_speech_at_any_level_and_in_noise(voices):
     for voice in voices:
         assert holds_speech(voice / 1000)
         assert holds_speech(voice + (10 * voice.std() * NOISE[: len(voice)]).astype("f4"))
+
+
+def test_speech_is_speech_in_a_bare_room_and_on_the_telephone(real_clips):
+    if not (room := data_folder().parent / "rooms" / "EmptyApartmentBedroom.wav").exists():
+        pytest.skip("no rooms folder beside SERCOMP_DATA")
+    response, line = decode(room).resampled(), signal.butter(6, [300, 3400], "bandpass", fs=SAMPLE_RATE, output="sos")
+    happy = [decode(path).resampled() for path in real_clips("emodb").query("emotion == 'happy'")["path"][::3]]
+    assert np.mean([holds_speech(signal.fftconvolve(voice, response)) for voice in happy]) > 0.85
+    assert all(holds_speech(signal.sosfilt(line, voice)) for voice in happy)
 
 
 @pytest.mark.parametrize("block_seconds", [3, 30])
