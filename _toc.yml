@@ -56,6 +56,7 @@ parts:
       - file: book/reference/fine-tuning
       - file: book/reference/subspace-and-ensemble
       - file: book/reference/adaptation-and-rejection
+      - file: book/reference/predict
       - file: book/reference/models
       - file: book/reference/copies
       - file: book/reference/scaling
