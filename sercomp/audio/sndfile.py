@@ -18,10 +18,17 @@ _BROKEN_PROMISE = re.compile(r"^\s*(?:data|SSND|Data Size|riff|Riff size)\s*: (\
 _UNKNOWN_FRAMES = 2**62
 
 
+class _Onward(soundfile.SoundFile):
+    """soundfile seeks after each read of a seekable file, which only costs time."""
+
+    def seekable(self) -> bool:
+        return False
+
+
 def open_sndfile(path: Path, start: float, cleanup: ExitStack) -> Stream | None:
     """Open a file at ``start`` seconds, or return None when libsndfile cannot read all of it."""
     try:
-        file = cleanup.enter_context(soundfile.SoundFile(path))
+        file = cleanup.enter_context(_Onward(path))
         if position := min(round(start * file.samplerate), file.frames):
             file.seek(position)
     except (soundfile.LibsndfileError, TypeError, UnicodeError):
