@@ -48,9 +48,10 @@ def standard_emotions(words: Iterable[str]) -> tuple[str, ...]:
 
 
 def clip_table(rows: Iterable[Mapping[str, Any]] | pd.DataFrame, corpus: str, people: str) -> pd.DataFrame:
-    """Build a corpus table. Speakers are the same person when they share a name and a ``people`` prefix."""
+    """Build a corpus table. A row's ``person``, by default its speaker, gets the prefix ``people``."""
     clips = pd.DataFrame(rows).reset_index(drop=True)
-    clips = clips.assign(corpus=corpus, path=clips["path"].map(str), person=f"{people}/" + clips["speaker"])
+    person = f"{people}/" + clips.get("person", clips["speaker"])
+    clips = clips.assign(corpus=corpus, path=clips["path"].map(str), person=person)
     return clips[[*REQUIRED_COLUMNS, *(column for column in clips if column not in REQUIRED_COLUMNS)]]
 
 

@@ -90,6 +90,12 @@ def test_bangla_has_its_own_codes_and_three_misnamed_files(read_tree):
     assert clips.loc[3, ["id", "speaker", "sentence"]].tolist() == ["03-01-04-02-03-01-15", "15", "03"]
 
 
+def test_banglas_actors_who_share_recordings_are_one_person(read_tree):
+    clips = read_tree("bangla", *(f"03-01-01-01-01-01-{actor}.wav" for actor in (13, 14, 16, 19)))
+    assert list(clips["speaker"]) == ["13", "14", "16", "19"]
+    assert list(clips["person"]) == ["bangla/13", "bangla/14", "bangla/13", "bangla/13"]
+
+
 @pytest.mark.parametrize(
     ("name", "foreign", "its_corpus"),
     [

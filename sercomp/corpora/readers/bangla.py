@@ -13,7 +13,10 @@ def _rows(folder: Path) -> Rows:
     # Three files start with 01 for 03.
     pattern = r"0[13]-01-0(?P<emotion>[1-5])-0[12]-(?P<sentence>0[123])-0[123]-(?P<speaker>\d\d)"
     for clip in named_clips(folder, pattern, _EMOTIONS):
-        yield clip | {"id": "03" + clip["id"][2:], "gender": "male" if int(clip["speaker"]) % 2 else "female"}
+        # Actor 19 shares recordings with 13 and with 16, so no split may part them.
+        person = "13" if clip["speaker"] in ("16", "19") else clip["speaker"]
+        gender = "male" if int(clip["speaker"]) % 2 else "female"
+        yield clip | {"id": "03" + clip["id"][2:], "person": person, "gender": gender}
 
 
 BANGLA = Corpus(
