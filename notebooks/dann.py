@@ -35,7 +35,7 @@ import pandas as pd
 
 import sercomp
 from sercomp.book.page import begin, lead, percent, row, say, show, show_table
-from sercomp.book.plots.training import plot_boundaries
+from sercomp.book.plots.toys import plot_boundaries
 from sercomp.book.records import recorded
 from sercomp.evaluation.results import MEAN
 from sercomp.features.encoder import QUICK_ENCODER

@@ -35,7 +35,7 @@ import pandas as pd
 import sercomp
 from sercomp.book.claims import claim_table, held, reversed_lead
 from sercomp.book.page import begin, lead, percent, row, say, show, show_table
-from sercomp.book.plots.subspace import plot_panels
+from sercomp.book.plots.curves import plot_panels
 from sercomp.book.plots.toys import plot_labelling_choices
 from sercomp.book.records import recorded
 from sercomp.evaluation.results import MEAN

@@ -36,7 +36,8 @@ import pandas as pd
 from sercomp.audio.augment import add_noise, generated_noise, generated_room, reverberate, spec_augment
 from sercomp.book.demo import practice_clips, tune_briefly
 from sercomp.book.page import begin, lead, percent, points, row, say, show, show_table, signed
-from sercomp.book.plots.training import plot_movement, plot_spectrograms, plot_stopping_losses
+from sercomp.book.plots.curves import plot_stopping_losses
+from sercomp.book.plots.training import plot_movement, plot_spectrograms
 from sercomp.book.records import recorded
 from sercomp.evaluation.results import MEAN
 from sercomp.features.encoder import EncoderChoice

@@ -38,7 +38,8 @@ import pandas as pd
 import sercomp
 from sercomp.book.claims import claim_table, held
 from sercomp.book.page import begin, lead, percent, points, row, say, show, show_table
-from sercomp.book.plots.subspace import plot_convergence, plot_kept, plot_panels
+from sercomp.book.plots.curves import plot_panels
+from sercomp.book.plots.diagnostics import plot_convergence, plot_kept
 from sercomp.book.plots.toys import plot_shifted_feature
 from sercomp.book.records import recorded
 from sercomp.evaluation.metrics import stability
@@ -63,7 +64,7 @@ seeds = begin(profile, seeds)
 # %% tags=["remove-input"]
 show(
     plot_shifted_feature(),
-    "Live, on made-up points. Matching the projected means gives up the feature that moved and keeps the one that did not.",
+    "Live, on made-up points; colours are classes. Matching the projected means gives up feature 1, which the studio moved, and keeps feature 2.",
     "Two scatter plots of source and target points. A slanted boundary misplaces the target; a level one separates it.",
 )
 

@@ -37,7 +37,9 @@ import sercomp
 from sercomp.book.claims import claim_table, held
 from sercomp.book.explorer import explore
 from sercomp.book.page import begin, percent, row, say, show, show_table
-from sercomp.book.plots.rejection import plot_coverage_panels, plot_guarantee, plot_rejected_regions
+from sercomp.book.plots.curves import plot_coverage_panels
+from sercomp.book.plots.diagnostics import plot_guarantee
+from sercomp.book.plots.toys import plot_rejected_regions
 from sercomp.book.records import recorded
 from sercomp.corpora.table import FOUR_EMOTIONS
 from sercomp.features.encoder import QUICK_ENCODER

@@ -37,7 +37,7 @@ import sercomp
 from sercomp import GeneralizationSelector
 from sercomp.book.examples import draw_masks
 from sercomp.book.page import begin, percent, points, say, show, show_table
-from sercomp.book.plots.search_curves import plot_search_curves
+from sercomp.book.plots.curves import plot_search_curves
 from sercomp.book.records import recorded
 from sercomp.features.encoder import QUICK_ENCODER
 from sercomp.methods.synthetic import make_corpora

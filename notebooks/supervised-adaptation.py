@@ -35,7 +35,8 @@ import pandas as pd
 import sercomp
 from sercomp.book.claims import claim_table, held
 from sercomp.book.page import begin, lead, percent, row, say, show, show_table
-from sercomp.book.plots.adaptation import plot_budget_panels, plot_corrections
+from sercomp.book.plots.curves import plot_panels
+from sercomp.book.plots.toys import plot_corrections
 from sercomp.book.records import recorded
 from sercomp.evaluation.results import MEAN
 from sercomp.features.encoder import QUICK_ENCODER
@@ -158,8 +159,9 @@ def uar(method, task=FOUR, budget=POSTER_BUDGET, target=MEAN):
 
 clear = paired.query("target == @MEAN and method == 'adaptive-svm' and baseline == @UNADAPTED and low > 0")
 enough = clear.groupby("task")["budget"].min()
+panels = {task: f"Labels for {task}" for task in TASKS}
 show(
-    plot_budget_panels(curves[curves["target"] == MEAN], {UNADAPTED: "--", WITHIN: ":"}),
+    plot_panels(curves[curves["target"] == MEAN], "task", "budget", panels, levels={UNADAPTED: "--", WITHIN: ":"}),
     f"Recorded, on the benchmark clips. With four emotions, {POSTER_BUDGET} labels lift the mean UAR of six targets from "
     f"{uar(UNADAPTED)} to {uar('adaptive-svm')}. Bands are 95% intervals over speakers and seeds.",
     "Three panels of UAR against the number of labelled clips, for both schemes and for the labels alone, "

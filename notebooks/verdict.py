@@ -33,7 +33,7 @@ import pandas as pd
 
 from sercomp.book.claims import held, reversed_lead
 from sercomp.book.page import begin, lead, percent, points, row, say, show, show_table, signed
-from sercomp.book.plots.search_curves import plot_search_curves
+from sercomp.book.plots.curves import plot_search_curves
 from sercomp.book.records import recorded
 from sercomp.evaluation.results import MEAN
 from sercomp.report.figures import plot_curves, plot_ranking

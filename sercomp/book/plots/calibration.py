@@ -7,9 +7,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from sercomp.book.plots.panels import panels, scatter_emotions, with_legend
 from sercomp.methods.linear.calibration import fit_temperature
 from sercomp.report.figures import new_axes
-from sercomp.report.theme import BLUE, GREY, INK, ORANGE, palette
+from sercomp.report.theme import BLUE, GREY, INK, ORANGE
 
 
 def plot_reliability(curves: Mapping[str, pd.DataFrame]) -> Axes:
@@ -26,18 +27,13 @@ def plot_reliability(curves: Mapping[str, pd.DataFrame]) -> Axes:
 
 def plot_temperatures(n_clips: int = 200) -> Figure:
     """One boundary on a source and on a shifted corpus, with the doubt that each one's own temperature gives."""
-    figure, rng, codes = Figure(figsize=(7.5, 3.2)), np.random.default_rng(0), np.arange(n_clips) % 2
-    panels = figure.subplots(1, 2, sharex=True, sharey=True)
-    corpora = {"New speakers of the source": (0.0, 0.0), "A new corpus": (1.4, 1.0)}
-    for ax, (title, offset) in zip(panels, corpora.items(), strict=True):
+    rng, codes = np.random.default_rng(0), np.arange(n_clips) % 2
+    for ax, offset in panels({"New speakers of the source": (0.0, 0.0), "A new corpus": (1.4, 1.0)}, 3.2):
         X = rng.normal(size=(n_clips, 2)) + offset + np.outer(2 * codes - 1, (1.5, 0))
         temperature = fit_temperature(np.outer(X[:, 0], (-0.5, 0.5)), codes, np.full(n_clips, 1 / n_clips))
         reach = temperature * np.log(0.9 / 0.1)
         ax.axvspan(-reach, reach, color=GREY, alpha=0.25, linewidth=0, label="confidence under 0.9")
         ax.axvline(0, color=INK, linewidth=1)
-        for code, (emotion, colour) in enumerate(palette(["sad", "angry"]).items()):
-            ax.scatter(*X[codes == code].T, 12, color=colour, marker="o^"[code], label=emotion)
-        ax.set(title=f"{title}: best T = {temperature:.2f}", xlabel="Feature 1")
-    panels[0].set_ylabel("Feature 2")
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
-    return figure
+        scatter_emotions(ax, X, np.array(["sad", "angry"])[codes], size=16)
+        ax.set(title=f"{ax.get_title()}: best T = {temperature:.2f}", xlim=(-5.5, 6.5))
+    return with_legend(ax, 3)

@@ -7,31 +7,24 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from scipy.special import softmax
 
+from sercomp.book.plots.panels import panels, scatter_emotions, with_legend
 from sercomp.report.figures import new_axes
-from sercomp.report.theme import INK, palette
+from sercomp.report.theme import INK
 
 
 def plot_score_maps(scores: Mapping[str, np.ndarray], y: np.ndarray, classes: np.ndarray) -> Figure:
     """A panel for each clips-by-classes array. Each class has a direction, and pulls a clip by its score."""
     angles = 2 * np.pi * (np.arange(len(classes)) + 0.5) / len(classes)
-    corners, figure = np.column_stack([np.cos(angles), np.sin(angles)]), Figure(figsize=(7.5, 3.9))
-    for ax, (title, table) in zip(figure.subplots(1, len(scores)), scores.items(), strict=True):
+    corners = np.column_stack([np.cos(angles), np.sin(angles)])
+    for ax, table in panels(scores, 3.9, "Class scores, projected", ""):
         centred = table - table.mean(axis=1, keepdims=True)
-        places = np.exp(centred / centred.std())
-        places = places / places.sum(axis=1, keepdims=True) @ corners
-        for (name, colour), corner, marker in zip(
-            palette(classes).items(), corners, "^osD" * len(classes), strict=False
-        ):
-            across, up = places[y == name].T
-            ax.scatter(across, up, s=9, color=colour, marker=marker, alpha=0.7, lw=0, label=name)
+        scatter_emotions(ax, softmax(centred / centred.std(), axis=1) @ corners, y, size=9, alpha=0.7)
+        for name, corner in zip(classes, corners, strict=True):
             ax.annotate(f"answer: {name}", 1.1 * corner, ha="center", va="center", fontsize="small")
-        ax.set(
-            title=title, xlim=(-1.15, 1.15), ylim=(-0.9, 0.9), xticks=[0], yticks=[0], xticklabels=[], yticklabels=[]
-        )
-        ax.set(xlabel="Class scores, projected")
-    figure.legend(*ax.get_legend_handles_labels(), loc="outside lower center", ncols=len(classes), markerscale=2)
-    return figure
+        ax.set(xlim=(-1.15, 1.15), ylim=(-0.9, 0.9), xticks=[0], yticks=[0], xticklabels=[], yticklabels=[])
+    return with_legend(ax, len(classes), markerscale=2)
 
 
 def plot_gain_and_risk(grid: pd.DataFrame, chosen: pd.Series) -> Axes:

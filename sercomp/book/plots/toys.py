@@ -1,58 +1,73 @@
-"""Two-dimensional pictures of FSTSL and of active learning. The points are made up; the methods are the real ones."""
+"""Two-dimensional pictures of the methods. The points are made up; the methods are the real ones."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from sercomp.book.plots.panels import on_grid, panels, scatter_emotions, with_legend
 from sercomp.corpora.table import FOUR_EMOTIONS
 from sercomp.methods.contract import fit_with
 from sercomp.methods.ensemble import EnsembleSelection
 from sercomp.methods.ensemble.voting import STRATEGIES
 from sercomp.methods.fstsl import fstsl
-from sercomp.report.theme import INK, palette
+from sercomp.report.theme import BLUE, GREY, INK, ORANGE
+
+_CLASS_COLOURS = np.array([BLUE, ORANGE])
+
+
+def plot_boundaries(
+    source: np.ndarray, y: np.ndarray, target: np.ndarray, truth: np.ndarray, scores: Mapping[str, Callable]
+) -> Figure:
+    """Two classes in a source and a target, and the line where each model's score is zero."""
+    for ax, score in panels(scores, 3.5):
+        ax.scatter(*source.T, 9, _CLASS_COLOURS[y], linewidths=0, label="source")
+        ax.scatter(*target.T, 12, _CLASS_COLOURS[truth], marker="x", linewidths=0.7, label="target (labels hidden)")
+        ax.contour(*on_grid(score, source, target), [0], colors=INK)
+    return with_legend(ax, 2, markerscale=2)
 
 
 def plot_shifted_feature() -> Figure:
     """FSTSL's boundary without and with the MMD term, when the target has moved along the better feature."""
-    rng = np.random.default_rng(0)
-    y = np.tile(["angry", "sad"], 100)
-    source, target = np.where(y == "angry", 1, -1)[:, None] * [1.9, 1.4] + rng.normal(size=(2, len(y), 2))
+    y, scores = np.tile([1, 0], 100), {}
+    source, target = np.outer(2 * y - 1, (1.9, 1.4)) + np.random.default_rng(0).normal(size=(2, len(y), 2))
     target[:, 0] += 6
-    grid = np.stack(np.meshgrid(np.linspace(-5.5, 11.5, 50), np.linspace(-5, 5, 50)), axis=2)
-    figure = Figure(figsize=(7.5, 3.3))
-    for ax, mmd in zip(figure.subplots(1, 2, sharey=True), (0, 1), strict=True):
+    for word, mmd in (("Without", 0), ("With", 1)):
         model = fit_with(fstsl(mmd=mmd, sparsity=0.01), source, y, X_target=target)
-        _scatter(ax, source, y, "source", marker="o", alpha=0.35)
-        _scatter(ax, target, y, "target", marker="^")
-        side = model.decision_function(grid.reshape(-1, 2)).reshape(grid.shape[:2])
-        ax.contour(grid[..., 0], grid[..., 1], side, [0], colors=INK)
-        title = f"{'With' if mmd else 'Without'} the MMD term: {model.score(target, y):.0%} of the target right"
-        ax.set_title(title, fontsize="small")
-        ax.set(xlabel="Feature 1, which the studio moves", ylabel=None if mmd else "Feature 2")
-    figure.legend(*ax.get_legend_handles_labels(), loc="outside upper center", ncols=4, markerscale=2)
-    return figure
+        scores[f"{word} MMD: {model.score(target, y):.0%} of the target right"] = model.decision_function
+    return plot_boundaries(source, y, target, y, scores)
+
+
+def plot_corrections(source: Any, adapted: Mapping[str, Any], X: np.ndarray, y: np.ndarray, n_labelled: int) -> Figure:
+    """A two-feature target whose first clips are labelled, with the boundary before and after each adaptation."""
+    support, colours = source.scaler_.inverse_transform(source.support_.clips[:, :-1]), _CLASS_COLOURS[y]
+    for ax, model in panels(adapted, 3.7):
+        ax.scatter(*support.T, 14, GREY, marker="x", linewidths=0.7, label="source support vectors")
+        ax.scatter(*X[n_labelled:].T, 10, colours[n_labelled:], alpha=0.5, linewidths=0, label="target, by class")
+        ax.scatter(*X[:n_labelled].T, 50, colours[:n_labelled], edgecolors=INK, label="labelled")
+        for svm, style, name in ((source, "--", "source boundary"), (model, "-", "adapted boundary")):
+            ax.contour(*on_grid(svm.decision_function, X, support), [0], colors=INK, linestyles=style)
+            ax.plot([], [], style, color=INK, label=name)
+    return with_legend(ax, 3)
 
 
 def plot_labelling_choices(budget: int = 30) -> Figure:
     """The clips that each strategy labels. Every feature is a noisy view of the plane that is drawn."""
-    rng = np.random.default_rng(0)
-    codes = np.arange(400) % 4
+    rng, codes = np.random.default_rng(0), np.arange(400) % 4
     y = np.array(FOUR_EMOTIONS)[codes]
     planes = np.array([[-1, 1], [1, 1], [1, -1], [-1, -1]])[codes] + rng.normal(0, 0.6, (2, len(y), 2))
     source, target = planes @ rng.normal(size=(2, 120)) + rng.normal(0, 0.7, (2, len(y), 120))
-    figure = Figure(figsize=(7.5, 3.2))
-    for ax, strategy in zip(figure.subplots(1, 3, sharey=True), STRATEGIES, strict=True):
-        chosen = EnsembleSelection(strategy, (20, 4)).fit(source, y, target, y.take, budget).labelled_
-        _scatter(ax, planes[1], y, "", alpha=0.6)
-        ax.scatter(*planes[1, chosen].T, s=42, facecolors="none", edgecolors=INK, label="labelled")
-        ax.set(title=strategy, xlabel="Made-up axis 1")
-    figure.axes[0].set_ylabel("Made-up axis 2")
-    figure.legend(*ax.get_legend_handles_labels(), loc="outside upper center", ncols=5, markerscale=1.5)
-    return figure
+    fitted = {name: EnsembleSelection(name, (20, 4)).fit(source, y, target, y.take, budget) for name in STRATEGIES}
+    for ax, ensemble in panels(fitted, 3.2, "Made-up axis 1", "Made-up axis 2"):
+        scatter_emotions(ax, planes[1], y, alpha=0.6)
+        ax.scatter(*planes[1, ensemble.labelled_].T, s=42, facecolors="none", edgecolors=INK, label="labelled")
+    return with_legend(ax, 5, markerscale=1.5)
 
 
-def _scatter(ax: Axes, points: np.ndarray, y: np.ndarray, side: str, marker: str = "o", alpha: float = 1) -> None:
-    for emotion, colour in palette(y).items():
-        label = f"{side} {emotion}".strip()
-        across, up = points[y == emotion].T
-        ax.scatter(across, up, s=14, color=colour, marker=marker, alpha=alpha, lw=0, label=label)
+def plot_rejected_regions(models: list[Any], X: np.ndarray, y: np.ndarray) -> Figure:
+    """Two-feature clips, and for each fitted `RejectOption` the region in which it abstains."""
+    for ax, model in panels({f"Criterion: {model.criterion}": model for model in models}, 3.5):
+        ax.contourf(*on_grid(model.accepts, X), [-0.5, 0.5], colors=GREY, alpha=0.35)
+        scatter_emotions(ax, X, y, size=8)
+    return with_legend(ax, 4, markerscale=2)
