@@ -59,7 +59,7 @@ def _as_found(corpus: Corpus, folder: str | Path) -> pd.DataFrame:
 def clips_on_disk(name: str) -> pd.DataFrame:
     """Whatever there is of a known corpus under ``SERCOMP_DATA``: perhaps nothing."""
     try:
-        return CORPORA[name].read(CORPORA[name].home)
+        return CORPORA[name].survey(CORPORA[name].home)[0]
     except SercompError:
         return pd.DataFrame()
 

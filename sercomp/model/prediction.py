@@ -12,7 +12,7 @@ from tqdm import tqdm
 
 from sercomp.audio.decode import is_media
 from sercomp.audio.speech import load_detector
-from sercomp.corpora.corpus import AUDIO_SUFFIXES, files_under
+from sercomp.corpora.files import AUDIO_SUFFIXES, files_under
 from sercomp.errors import SercompError
 from sercomp.features.featureset import FeatureSet
 from sercomp.features.registry import open_encoder
@@ -74,10 +74,12 @@ def audio_files(audio: str | Path | Sequence[str | Path]) -> list[Path]:
     for path in (Path(name).expanduser() for name in ([audio] if isinstance(audio, str | Path) else audio)):
         if not path.exists():
             raise SercompError(f"There is no file or folder {path}.")
-        inside = [file for file in files_under(path) if file.suffix.lower() in AUDIO_SUFFIXES or is_media(file)]
-        if path.is_dir() and not inside:
+        if not path.is_dir():
+            files.append(path)
+        elif inside := [file for file in files_under(path) if file.suffix.lower() in AUDIO_SUFFIXES or is_media(file)]:
+            files += inside
+        else:
             raise SercompError(f"{path} holds no file of audio or video.")
-        files += inside or [path]
     if not files:
         raise SercompError("Name at least one audio file or folder.")
     return list(dict.fromkeys(files))

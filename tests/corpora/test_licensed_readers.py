@@ -9,8 +9,8 @@ import pytest
 import soundfile
 
 from sercomp.audio.decode import decode
-from sercomp.corpora.licensed.ratings import turn_rating, with_emotions
 from sercomp.corpora.locate import is_on_disk, read_corpus
+from sercomp.corpora.readers.rated import turn_rating, with_emotions
 from sercomp.errors import LeakError, SercompError
 from sercomp.evaluation.guards import require_separate
 from sercomp.evaluation.protocol import evaluate

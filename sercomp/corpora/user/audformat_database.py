@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 import pandas as pd
 
-from sercomp.corpora.paths import resolved_paths
+from sercomp.corpora.files import resolved_paths
 from sercomp.corpora.user.clips import own_table, stretch_names
 from sercomp.corpora.user.labels import with_mapped_labels
 from sercomp.errors import SercompError

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from sercomp.corpora.paths import folded
+from sercomp.corpora.files import folded
 from sercomp.corpora.table import clip_table
 
 

@@ -7,8 +7,7 @@ from statistics import mode
 
 import pandas as pd
 
-from sercomp.corpora.corpus import files_under, matching_audio
-from sercomp.corpora.paths import resolved_paths
+from sercomp.corpora.files import files_under, matching_audio, resolved_paths
 from sercomp.corpora.user.clips import own_table
 from sercomp.corpora.user.labels import MAPPING_FILE, emotions_of, with_mapped_labels
 from sercomp.errors import SercompError

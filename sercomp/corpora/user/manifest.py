@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from sercomp.corpora.paths import folded, resolved_paths
+from sercomp.corpora.files import folded, resolved_paths
 from sercomp.corpora.table import EMOTIONS
 from sercomp.corpora.user.clips import own_table, people_of, stretch_names
 from sercomp.corpora.user.labels import emotions_of, how_to_map, without_skipped

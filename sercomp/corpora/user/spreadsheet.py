@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from sercomp.corpora.corpus import AUDIO_SUFFIXES
+from sercomp.corpora.files import AUDIO_SUFFIXES
 from sercomp.errors import SercompError
 
 LARGEST_MEGABYTES = 100

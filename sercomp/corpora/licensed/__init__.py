@@ -1,1 +1,0 @@
-"""Readers of the corpora that need a licence."""
