@@ -123,15 +123,8 @@ def eyase(folder: Path) -> Rows:
 
 def savee(folder: Path) -> Rows:
     """``JE/sa03`` or ``JE_sa03`` is speaker, emotion and number."""
-    codes = {
-        "a": "angry",
-        "d": "disgusted",
-        "f": "fearful",
-        "h": "happy",
-        "n": "neutral",
-        "sa": "sad",
-        "su": "surprised",
-    }
+    emotions = ("angry", "disgusted", "fearful", "happy", "neutral", "sad", "surprised")
+    codes = dict(zip(("a", "d", "f", "h", "n", "sa", "su"), emotions, strict=True))
     for clip in _clips(folder, r"(?P<speaker>DC|JE|JK|KL)[/_](?P<emotion>[adfhn]|sa|su)\d\d", codes):
         yield clip | {"id": f"{clip['speaker']}_{clip['id'].split('_')[-1]}", "gender": "male"}
 

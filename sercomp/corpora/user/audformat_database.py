@@ -9,7 +9,7 @@ import pandas as pd
 
 from sercomp.corpora.files import resolved_paths
 from sercomp.corpora.user.clips import own_table, stretch_names
-from sercomp.corpora.user.labels import with_mapped_labels
+from sercomp.corpora.user.labels import MAPPING_FILE, with_emotions
 from sercomp.errors import SercompError
 
 log = logging.getLogger(__name__)
@@ -26,13 +26,13 @@ def read_audformat(folder: Path) -> pd.DataFrame:
         raise SercompError(f"{folder.name} gives no speaker for {nameless.iloc[0]}. List its clips in a manifest.")
     start, end = labelled["start"].dt.total_seconds(), labelled["end"].dt.total_seconds()
     text = labelled[["file", "speaker", "emotion", "gender", "sex"]].astype(object).astype(str)
-    clips = text[["speaker"]].assign(label=text["emotion"], gender=text["gender"].fillna(text["sex"]).str.lower())
+    clips = text[["speaker", "emotion"]].assign(gender=text["gender"].fillna(text["sex"]).str.lower())
     if start.any() or end.notna().any():
         clips = clips.assign(start=start, end=end)
     paths = resolved_paths(folder / name for name in text["file"])
     clips = clips.assign(id=text["file"] + stretch_names(clips), path=paths)
     clips = clips.join(labelled[_RATINGS].dropna(axis="columns", how="all"))
-    return own_table(folder.name, with_mapped_labels(folder, clips))
+    return own_table(folder.name, with_emotions(clips.set_axis(clips["id"].tolist()), folder, folder / MAPPING_FILE))
 
 
 def _labelled_segments(folder: Path) -> pd.DataFrame:

@@ -9,16 +9,14 @@ from sercomp.corpora.table import clip_table
 def own_table(name: str, clips: pd.DataFrame) -> pd.DataFrame:
     """The corpus table. Of the spellings of a speaker's name, the first counts."""
     people = people_of(clips["speaker"])
-    clips = clips.assign(speaker=clips["speaker"].groupby(people).transform("first"))
-    return clip_table(clips, name, people="").assign(person=people.to_numpy())
+    clips = clips.assign(speaker=clips["speaker"].groupby(people).transform("first"), person=people)
+    # All of a user's corpora share one prefix, so that a speaker who is named in two of them is one person.
+    return clip_table(clips, name, people="manifest")
 
 
 def people_of(speakers: pd.Series) -> pd.Series:
-    """The ``person`` of each speaker, which outlasts letter case and Excel's lost zeros.
-
-    All of a user's corpora share one prefix, so that a speaker who is named in two of them is one person.
-    """
-    return "manifest/" + speakers.map(folded).str.replace(r"^0*(\d+?)(?:\.0+)?$", r"\1", regex=True)
+    """Each speaker's name in a form that outlasts letter case and Excel's lost zeros."""
+    return speakers.map(folded).str.replace(r"^0*(\d+?)(?:\.0+)?$", r"\1", regex=True)
 
 
 def stretch_names(clips: pd.DataFrame) -> pd.Series:

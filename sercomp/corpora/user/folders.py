@@ -9,7 +9,7 @@ import pandas as pd
 
 from sercomp.corpora.files import files_under, matching_audio, resolved_paths
 from sercomp.corpora.user.clips import own_table
-from sercomp.corpora.user.labels import MAPPING_FILE, emotions_of, with_mapped_labels
+from sercomp.corpora.user.labels import MAPPING_FILE, emotions_of, with_emotions
 from sercomp.errors import SercompError
 
 log = logging.getLogger(__name__)
@@ -37,8 +37,8 @@ def read_emotion_folders(folder: Path) -> pd.DataFrame:
         raise SercompError(f"Cannot tell the emotion and speaker of {ids[0]} in {folder.name}. {_LAYOUTS}")
     prefixes = pd.Series([path.stem for path in paths]).str.extract(r"^([^_\- ]+)[_\- ]")[0]
     speakers, told_by = (prefixes, "file names") if levels.empty else (levels.iloc[:, 0], "folders")
-    clips = pd.DataFrame({"id": ids, "path": resolved_paths(paths), "speaker": speakers, "label": labels})
-    clips = with_mapped_labels(folder, clips)
+    clips = pd.DataFrame({"id": ids, "path": resolved_paths(paths), "speaker": speakers, "emotion": labels})
+    clips = with_emotions(clips.set_axis(ids), folder, folder / MAPPING_FILE)
     if levels.empty:
         _require_speakers(folder, clips)
     names = clips["speaker"].unique()

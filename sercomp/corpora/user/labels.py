@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from sercomp.corpora.table import EMOTIONS, standard_emotion
-from sercomp.corpora.user.spreadsheet import read_columns, refuse_first
+from sercomp.corpora.user.spreadsheet import read_columns, refuse_first, require_filled
 from sercomp.errors import SercompError
 
 log = logging.getLogger(__name__)
@@ -23,34 +23,20 @@ def emotions_of(labels: pd.Series, mapping_file: Path) -> pd.Series:
     return labels.map(known).astype("str")
 
 
-def how_to_map(unknown: pd.Series, mapping_file: Path) -> str:
-    """The remedy for labels that are not in the vocabulary."""
-    names = unknown.unique()
-    listed = ", ".join(repr(name[:40]) for name in names[:10]) + " and others" * (len(names) > 10)
-    return (
-        f"Use {', '.join(EMOTIONS)}, or give {listed} one of these or '{SKIP}' in a file {mapping_file} "
-        "with the columns label and emotion."
-    )
-
-
-def without_skipped(clips: pd.DataFrame, corpus: str, mapping_file: Path) -> pd.DataFrame:
-    """Leave out, and count, the clips whose emotion is `SKIP`."""
-    skipped = clips["emotion"] == SKIP
+def with_emotions(clips: pd.DataFrame, source: Path, mapping_file: Path) -> pd.DataFrame:
+    """Put the column ``emotion`` into the vocabulary, and leave out the clips that the mapping skips."""
+    labels, emotions = clips["emotion"], emotions_of(clips["emotion"], mapping_file)
+    require_filled(source, labels[emotions.isna()])
+    unknown = labels[emotions.isna()].unique()
+    listed = ", ".join(repr(name[:40]) for name in unknown[:10]) + " and others" * (len(unknown) > 10)
+    remedy = f"give {listed} one of these or '{SKIP}' in a file {mapping_file} with the columns label and emotion"
+    refuse_first(source, labels, emotions.isna(), f"unknown emotion {{}}. Use {', '.join(EMOTIONS)}, or {remedy}.")
+    skipped = emotions == SKIP
     if skipped.all():
-        raise SercompError(f"{mapping_file.name} skips every clip of {corpus}.")
-    if skipped.any():
-        log.warning(f"{skipped.sum()} of the {len(clips)} clips of {corpus} were skipped, as {mapping_file.name} asks.")
-    return clips[~skipped]
-
-
-def with_mapped_labels(folder: Path, clips: pd.DataFrame) -> pd.DataFrame:
-    """Turn the column ``label`` of a folder's clips into ``emotion``, by the mapping in that folder."""
-    mapping_file = folder / MAPPING_FILE
-    emotions = emotions_of(clips["label"], mapping_file)
-    if len(unknown := clips[emotions.isna()]):
-        clip, remedy = unknown.iloc[0], how_to_map(unknown["label"], mapping_file)
-        raise SercompError(f"{folder.name}: {clip['id']} has the unknown emotion {clip['label']!r}. {remedy}")
-    return without_skipped(clips.assign(emotion=emotions).drop(columns="label"), folder.name, mapping_file)
+        raise SercompError(f"{mapping_file.name} skips every clip of {source.name}.")
+    if n_skipped := skipped.sum():
+        log.warning(f"{n_skipped} of the {len(clips)} clips of {source.name} were skipped by {mapping_file.name}.")
+    return clips.assign(emotion=emotions)[~skipped]
 
 
 def _read_mapping(path: Path) -> dict[str, str]:

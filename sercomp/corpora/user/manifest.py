@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+from os.path import lexists
 from pathlib import Path
 
 import numpy as np
@@ -10,8 +11,8 @@ import pandas as pd
 from sercomp.corpora.files import folded, resolved_paths
 from sercomp.corpora.table import EMOTIONS
 from sercomp.corpora.user.clips import own_table, people_of, stretch_names
-from sercomp.corpora.user.labels import emotions_of, how_to_map, without_skipped
-from sercomp.corpora.user.spreadsheet import read_columns, refuse_first
+from sercomp.corpora.user.labels import with_emotions
+from sercomp.corpora.user.spreadsheet import ERROR_CELL, read_columns, refuse_first, require_filled
 from sercomp.corpora.user.times import MISSING, read_times
 from sercomp.errors import SercompError
 
@@ -25,7 +26,6 @@ _RATINGS = {"arousal": "activation|emo ?act", "valence": "emo ?val", "dominance"
 _RATINGS |= {f"votes_{emotion}": "" for emotion in EMOTIONS}
 _GENDERS = {"m": "male", "man": "male", "f": "female", "woman": "female"}
 _CHANNELS = {"left": "1", "l": "1", "a": "1", "right": "2", "r": "2", "b": "2", "mono": "1"}
-_SPREADSHEET_ERROR = r"(?i)#?N/A|#(?:REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!|SPILL!)"
 
 
 def read_manifest(path: str | Path) -> pd.DataFrame:
@@ -37,9 +37,9 @@ def read_manifest(path: str | Path) -> pd.DataFrame:
     rows = read_columns(path, _REQUIRED, _DESCRIPTIVE | _RATINGS | {"channel": "channel (id|no|number)"})
     if rows.empty:
         raise SercompError(f"{path.name} lists no clips.")
-    rows = _with_emotions(path, rows)
+    rows = with_emotions(rows, path, path.with_suffix(".labels.csv"))
     for column in ("path", "speaker"):
-        _require_filled(path, rows[column])
+        require_filled(path, rows[column])
     for column in rows.filter(["speaker", *_DESCRIPTIVE]):
         rows[column] = rows[column].str.normalize("NFKC")
     _require_distinct_speakers(path, rows["speaker"])
@@ -50,28 +50,12 @@ def read_manifest(path: str | Path) -> pd.DataFrame:
         clips["channel"] = _channels(path, rows["channel"])
     for column in rows.filter(list(_RATINGS)):
         clips[column] = _ratings(path, rows[column])
-    names, files = _files(path, rows["path"])
+    names, files = _files(path, rows["path"], is_from_predict="confidence" in rows)
     stretches = stretch_names(clips)
     clips = clips.assign(id=names + stretches, path=files)
     again = (files + stretches).duplicated() | clips["id"].duplicated()
     refuse_first(path, clips["id"], again, "{} is listed twice. Parts of one file need the columns start and end.")
     return own_table(path.stem, clips)
-
-
-def _require_filled(path: Path, cells: pd.Series) -> None:
-    refuse_first(path, cells, cells == "", f"the {cells.name} is missing.")
-    refuse_first(path, cells, cells.str.fullmatch(_SPREADSHEET_ERROR), f"the {cells.name} is missing; it reads {{}}.")
-    refuse_first(path, cells, cells.str.contains(r"[\x00\n]"), f"the {cells.name} {{}} is not one line of text.")
-
-
-def _with_emotions(path: Path, rows: pd.DataFrame) -> pd.DataFrame:
-    """The rows that the user's mapping keeps, with their labels in the vocabulary."""
-    labels, mapping_file = rows["emotion"], path.with_suffix(".labels.csv")
-    emotions = emotions_of(labels, mapping_file)
-    unknown = emotions.isna()
-    _require_filled(path, labels[unknown])
-    refuse_first(path, labels, unknown, f"unknown emotion {{}}. {how_to_map(labels[unknown], mapping_file)}")
-    return without_skipped(rows.assign(emotion=emotions), path.name, mapping_file)
 
 
 def _require_distinct_speakers(path: Path, written: pd.Series) -> None:
@@ -92,7 +76,7 @@ def _channels(path: Path, written: pd.Series) -> pd.Series:
 
 def _ratings(path: Path, written: pd.Series) -> pd.Series:
     """Numbers with either decimal mark. A column of words, such as high and low, stays text."""
-    given = written.mask(written.str.fullmatch(MISSING) | written.str.fullmatch(_SPREADSHEET_ERROR))
+    given = written.mask(written.str.fullmatch(MISSING) | written.str.fullmatch(ERROR_CELL))
     numbers = pd.to_numeric(given.str.replace(",", ".").str.replace("\u2212", "-"), errors="coerce").astype(float)
     if numbers.isna().all() and given.notna().any():
         return given
@@ -100,17 +84,30 @@ def _ratings(path: Path, written: pd.Series) -> pd.Series:
     return numbers
 
 
-def _files(path: Path, written: pd.Series) -> tuple[pd.Series, pd.Series]:
+def _files(path: Path, written: pd.Series, is_from_predict: bool) -> tuple[pd.Series, pd.Series]:
     """Each file's name for its id, with forward slashes, and its resolved path."""
     slashed = written.str.replace("\\", "/").str.strip('"')
     if os.name != "nt":
         on_drive = slashed.str.match(r"[A-Za-z]:/")
         refuse_first(path, written, on_drive, "{} is on a Windows drive. Give paths relative to the manifest.")
     names = slashed.unique().tolist()
-    places = (Path.home() / name[2:] if name.startswith("~/") else path.parent / name for name in names)
-    home, *files = resolved_paths([path.parent, *places])
+    home, files = _resolved(path.parent, names)
+    astray = [name for name, file in zip(names, files, strict=True) if not lexists(file) and lexists(name)]
+    if astray and is_from_predict:
+        # predict names files as seen from the working folder, wherever it writes its table.
+        home, files = _resolved(Path.cwd(), names)
+    elif astray:
+        complaint = f"{{}} is in {Path.cwd()}, but paths count from the manifest's own folder. Move the manifest there."
+        refuse_first(path, written, slashed.isin(astray), complaint)
     ids = {}
     for name, file in zip(names, files, strict=True):
         tidy, on_disk = posixpath.normpath(name), file.removeprefix(home + os.sep).replace(os.sep, "/")
         ids[name] = on_disk if tidy == on_disk or folded(tidy) == folded(on_disk) else tidy
     return slashed.map(ids), slashed.map(dict(zip(names, files, strict=True)))
+
+
+def _resolved(folder: Path, names: list[str]) -> tuple[str, list[str]]:
+    """The resolved paths of a folder, and of the files that are named from there."""
+    places = (Path.home() / name[2:] if name.startswith("~/") else folder / name for name in names)
+    home, *files = resolved_paths([folder, *places])
+    return home, files

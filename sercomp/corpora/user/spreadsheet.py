@@ -18,6 +18,7 @@ from sercomp.errors import SercompError
 LARGEST_MEGABYTES = 100
 MOST_CELLS = 10**8
 HEADER_WITHIN_ROWS = 50
+ERROR_CELL = r"(?i)#?N/A|#(?:REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!|SPILL!)"
 _DELIMITERS = ",;\t|"
 _AUDIO_NAME = re.compile(rf"(?im)\S(?:{'|'.join(map(re.escape, AUDIO_SUFFIXES))})[ \"]*(?:[{_DELIMITERS}]|$)")
 Rows = Iterable[list[str]]
@@ -54,8 +55,15 @@ def refuse_first(path: Path, cells: pd.Series, wrong: pd.Series, complaint: str)
         raise _at_row(path, row, complaint.replace("{}", repr(cell[:200]), 1))
 
 
-def _at_row(path: Path, row: int, complaint: str) -> SercompError:
-    return SercompError(f"{path.name}, row {row}: {complaint}")
+def require_filled(path: Path, cells: pd.Series) -> None:
+    refuse_first(path, cells, cells == "", f"the {cells.name} is missing.")
+    refuse_first(path, cells, cells.str.fullmatch(ERROR_CELL), f"the {cells.name} is missing; it reads {{}}.")
+    refuse_first(path, cells, cells.str.contains(r"[\x00\n]"), f"the {cells.name} {{}} is not one line of text.")
+
+
+def _at_row(path: Path, row: int | str, complaint: str) -> SercompError:
+    """A row is known by its number, or in a corpus that is a folder by its clip."""
+    return SercompError(f"{path.name}, {row if isinstance(row, str) else f'row {row}'}: {complaint}")
 
 
 def _require_size(path: Path, n_bytes: int) -> None:

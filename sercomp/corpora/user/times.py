@@ -25,6 +25,8 @@ _TIME_WORDS = {
     "end": r"(?i)(?!.*date).*\b(end|stop|dur|duration|length)(s?\b|time|frame|sample)",
     "other": r"(?i).*\b(time|sec|seconds|ms|start|end)(stamp|code)?s?\b",
 }
+#: A moment that is not said to be a start or an end, such as ``time (s)``.
+_MOMENT = r"(?i)(?!.*(date|day)) *((seg|utt|turn|clip)\w* )?(t|time|timestamp|timecode|position|secs?|seconds)\b"
 _CLOCK = r"(?:(?:\d+ days?,? )?\d+:)?\d+:[0-5]\d(?:[.,]\d+)?|0 days"
 _POINT = r"(?:(?:\d+|[1-9]\d{0,2}(?:,\d{3})+)(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d\d?)?"
 _COMMA = r"(?:(?:\d+|[1-9]\d{0,2}(?:\.\d{3})+)(?:,\d*)?|,\d+)(?:[eE][-+]?\d\d?)?"
@@ -78,7 +80,8 @@ def _roles(path: Path, headings: list[str]) -> dict[str, str]:
         words = re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", heading)
         role = next((role for role, pattern in _TIME_WORDS.items() if re.match(pattern, words)), None)
         # Without a start, a duration is the whole file's.
-        if role in {"start", "end"} - given and (given or not re.search("(?i)dur|length", words)):
+        fills_gap = role in {"start", "end"} - given and (given or not re.search("(?i)dur|length", words))
+        if fills_gap or (len(found) == 1 and re.match(_MOMENT, words)):
             raise SercompError(
                 f"{path.name}: the column {heading!r} looks like a time in another unit or under another name. "
                 "Give seconds as start and end, or rename it if it is no time in the recording."

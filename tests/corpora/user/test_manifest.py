@@ -162,6 +162,20 @@ def test_predictions_with_a_speaker_are_a_manifest(read):
     assert clips["channel"].fillna(0).tolist() == [1, 2, 0]
 
 
+def test_paths_from_the_working_folder_are_followed_only_in_predictions(read, tmp_path, monkeypatch):
+    (tmp_path / "out").mkdir()
+    monkeypatch.chdir(tmp_path)
+    predictions = "path,speaker,emotion,confidence\naudio/a.wav,1,sad,0.9\naudio/deleted.wav,1,sad,0.8"
+    pd.testing.assert_frame_equal(read(predictions, "out/mine.csv"), read(predictions))
+    with pytest.raises(SercompError, match=r"row 2: 'audio/a.wav' is in .* Move the manifest there"):
+        read(CLEAN, "out/mine.csv")
+
+
+def test_a_time_beside_a_start_and_an_end_is_not_used(read, caplog):
+    assert read("path,speaker,emotion,time,start,end\na.wav,1,sad,14:05,1,2")["id"].tolist() == ["a.wav@1-2"]
+    assert "'time' of mine.csv is not used" in caplog.text
+
+
 def test_a_file_has_one_path_however_it_is_reached(read, tmp_path):
     audio, deep = tmp_path / "audio", tmp_path / "train" / "deep"
     deep.mkdir(parents=True)
@@ -192,6 +206,10 @@ def test_a_file_has_one_path_however_it_is_reached(read, tmp_path):
         ("path,speaker,emotion,start,EndSample\na.wav,1,sad,0,900", "'EndSample' looks like a time"),
         ("path,speaker,emotion,start,duration (frames)\na.wav,1,sad,0,900", "looks like a time"),
         ("path,speaker,emotion,start,length_samples\na.wav,1,sad,0,900", "looks like a time"),
+        ("path,speaker,emotion,time,duration\na.wav,1,sad,4,2", "'time' looks like a time"),
+        ("path,speaker,emotion,Timestamp (ms),end\na.wav,1,sad,4,9", "'Timestamp .ms.' looks like a time"),
+        ("path,speaker,emotion,segment_position,length\na.wav,1,sad,4,2", "'segment_position' looks like a time"),
+        ("path,speaker,emotion,start,seconds\na.wav,1,sad,4,2", "'seconds' looks like a time"),
         ("path,speaker,emotion,offset\na.wav,1,sad,2", "an offset alone"),
         ("path,speaker,emotion,start,Ende\na.wav,1,sad,0,1\na.wav,1,sad,2,3", "row 3: .* several starts"),
         ("path,speaker,emotion,start,stop,duration\na.wav,1,sad,0,48000,3", "row 2: .* duration disagree"),
