@@ -5,7 +5,6 @@ voice on each channel, first one channel leads and then the other, or they share
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
@@ -27,24 +26,15 @@ _HARMONICS = slice(3, 64)
 _DIFFERENT_SWING_DB, _SAME_LIKENESS = 14, 0.5
 
 
-@dataclass(frozen=True)
-class _Spectra:
-    """Decibels by channel, frame and band, and the correlation between each two channels' harmonics."""
-
-    levels: np.ndarray
-    harmonic_likeness: np.ndarray
-
-
 def voices(blocks: Blocks) -> dict[int | None, np.ndarray | None]:
     """The channels to answer, counted from 1, each with a mask of the frames that are no crosstalk from another.
 
     The channel None is the mix of all, and the mask None is every frame.
     """
-    spectra = _spectra(blocks())
-    levels = spectra.levels
+    levels, harmonic_likeness = _spectra(blocks())
     loudness = levels.max(axis=2)
     sounding = loudness > np.quantile(loudness, 0.05, axis=1, keepdims=True) + _ABOVE_NOISE_DB
-    if not any(_differ(spectra, sounding, *pair) for pair in combinations(range(len(levels)), 2)):
+    if not any(_differ(levels, harmonic_likeness, sounding, *pair) for pair in combinations(range(len(levels)), 2)):
         return {None: None}
 
     speaking = sounding & np.concatenate([[_heard(channel) for channel in block.T] for block in blocks()], axis=1)
@@ -52,7 +42,7 @@ def voices(blocks: Blocks) -> dict[int | None, np.ndarray | None]:
     with_speech = [int(channel) for channel in loudest_first if speaking[channel].sum() >= _SUSTAINED_FRAMES]
     kept: list[int] = []
     for channel in with_speech:
-        if all(_differ(spectra, speaking, channel, other) for other in kept):
+        if all(_differ(levels, harmonic_likeness, speaking, channel, other) for other in kept):
             kept.append(channel)
     if len(kept) > 1:
         return {channel + 1: _own_frames(levels, speaking, channel, kept) for channel in sorted(kept)}
@@ -69,7 +59,8 @@ def without_crosstalk(blocks: Iterable[np.ndarray], channel: int, own: np.ndarra
         first += n_frames
 
 
-def _spectra(blocks: Iterable[np.ndarray]) -> _Spectra:
+def _spectra(blocks: Iterable[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """Decibels by channel, frame and band, and the correlation between each two channels' harmonics."""
     levels, products = [], []
     for block in blocks:
         frames = np.pad(block.T, ((0, 0), (0, -len(block) % VAD_FRAME))).reshape(block.shape[1], -1, VAD_FRAME)
@@ -81,7 +72,7 @@ def _spectra(blocks: Iterable[np.ndarray]) -> _Spectra:
         products.append(np.tensordot(harmonics, harmonics, axes=([1, 2], [1, 2])))
     decibels, covariance = np.concatenate(levels, axis=1), np.sum(products, axis=0, dtype=float)
     spread = np.sqrt(covariance.diagonal()) + 1e-12
-    return _Spectra(np.maximum(decibels, decibels.max() - 1.5 * _RANGE_DB), covariance / np.outer(spread, spread))
+    return np.maximum(decibels, decibels.max() - 1.5 * _RANGE_DB), covariance / np.outer(spread, spread)
 
 
 def _heard(waveform: np.ndarray) -> np.ndarray:
@@ -107,11 +98,10 @@ def _greatest_lead(levels: np.ndarray, active: np.ndarray, channel: int, other: 
     return float(leads[-max(_SUSTAINED_FRAMES, len(leads) // 500)]) if len(leads) >= _SUSTAINED_FRAMES else -np.inf
 
 
-def _differ(spectra: _Spectra, active: np.ndarray, one: int, other: int) -> bool:
+def _differ(levels: np.ndarray, harmonic_likeness: np.ndarray, active: np.ndarray, one: int, other: int) -> bool:
     """Whether two channels hold different sounds. Their gains cancel in the sum of their leads."""
-    levels = spectra.levels
     swing = _greatest_lead(levels, active, one, other) + _greatest_lead(levels, active, other, one)
-    likeness = _onset_likeness(levels[one], levels[other]) + spectra.harmonic_likeness[one, other]
+    likeness = _onset_likeness(levels[one], levels[other]) + harmonic_likeness[one, other]
     return bool(swing > _DIFFERENT_SWING_DB or likeness < _SAME_LIKENESS)
 
 

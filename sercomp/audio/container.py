@@ -1,7 +1,8 @@
-"""What the decoders overlook in a file's bytes: that several files were joined into it, or that it is cut short."""
+"""What the decoders overlook in a file's bytes, such as that several files were joined, or that it is cut short."""
 
 import mmap
 import re
+import stat
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -53,22 +54,34 @@ def is_placeholder(size: int) -> bool:
     return size < 0 or any(abs(size - unit * round(size / unit)) < size / 2**14 for unit in (2**24, 10**8))
 
 
-def parts_of(path: Path, opening: bytes, size: int, modified: int) -> tuple[Part, ...]:
-    """The files that were joined into this one: nearly always just itself."""
-    if opening[8:12] == b"WAVE" and 0 <= size - 8 - int.from_bytes(opening[4:8], "little") < FORGIVEN_BYTES:
-        return (Part(path, modified, 0, size),)
-    return _searched_parts(path, modified, size)
+def parts_of(path: Path) -> tuple[tuple[Part, ...], bytes]:
+    """The files that were joined into this one, nearly always just itself, and its first bytes."""
+    try:
+        if not stat.S_ISREG((facts := path.stat()).st_mode):
+            raise AudioError("it is not a file")
+        with path.open("rb") as file:
+            opening = file.read(64)
+        if not opening:
+            raise AudioError("the file is empty")
+        if opening.startswith(b"version https://git-lfs"):
+            raise AudioError("the file is a Git LFS pointer, not audio; run 'git lfs pull' in a clone of the corpus")
+        whole = Part(path, facts.st_mtime_ns, 0, facts.st_size)
+        if opening[8:12] == b"WAVE" and 0 <= whole.end - 8 - int.from_bytes(opening[4:8], "little") < FORGIVEN_BYTES:
+            return (whole,), opening
+        return _searched_parts(whole), opening
+    except OSError as error:
+        raise AudioError(f"the file cannot be opened: {error.strerror}") from error
 
 
 @lru_cache(maxsize=1024)
-def _searched_parts(path: Path, modified: int, size: int) -> tuple[Part, ...]:
-    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+def _searched_parts(whole: Part) -> tuple[Part, ...]:
+    with whole.path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
         if stated := _STATED_SIZES.match(data[:65_536]):
             promised = int.from_bytes(stated[stated.lastindex or 0], "big" if stated["big"] else "little", signed=True)
-            if promised > size and not is_placeholder(promised):
+            if promised > whole.end and not is_placeholder(promised):
                 raise AudioError(CUT_SHORT)
-        edges = pairwise([*_beginnings(data), size])
-        return tuple(_inspected(Part(path, modified, first, end), data) for first, end in edges)
+        edges = pairwise([*_beginnings(data), whole.end])
+        return tuple(_inspected(replace(whole, first=first, end=end), data) for first, end in edges)
 
 
 def _beginnings(data: mmap.mmap) -> list[int]:

@@ -2,9 +2,8 @@
 
 import hashlib
 import math
-import stat
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,7 +11,6 @@ import numpy as np
 import soxr
 
 from sercomp.audio.container import parts_of
-from sercomp.audio.mono import to_mono
 from sercomp.audio.sndfile import SNDFILE_FORMATS, open_sndfile
 from sercomp.audio.stream import CUT_SHORT, Stream, reader, require_file_length
 from sercomp.errors import AudioError
@@ -25,6 +23,7 @@ MOST_CLIP_SAMPLES = 120_000_000
 #: Annotated times are rounded, so a clip may end this long after its file does.
 _OVERRUN_SECONDS = 0.5
 _SAMPLES_AT_ONCE = 2**21
+_LEVEL_FRAMES = 1024
 
 
 @dataclass(frozen=True)
@@ -70,8 +69,7 @@ def read_channels(
     end = math.inf if end is None or math.isnan(end) else end
     if not 0 <= start < end:
         raise AudioError(f"the times {start:g} s to {end:g} s are not a stretch of a recording")
-    with ExitStack() as cleanup:
-        stream = _open(Path(path), start, cleanup)
+    with _opened(Path(path), start) as stream:
         if stream.seconds is not None:
             if start:
                 _require_within(start, stream.seconds)
@@ -79,7 +77,7 @@ def read_channels(
             _require_clip_size(stream, round((min(end, stream.seconds) - start) * stream.rate))
         wanted = end if end == math.inf else round(end * stream.rate) - round(start * stream.rate)
         blocks, n_frames = [], 0
-        for block in _blocks(stream, _SAMPLES_AT_ONCE, wanted, is_stretch=start > 0 or end < math.inf):
+        for block in _blocks(stream, wanted, is_stretch=start > 0 or end < math.inf):
             blocks.append(block)
             _require_clip_size(stream, n_frames := n_frames + len(block))
     _require_within(end - _OVERRUN_SECONDS, start + n_frames / stream.rate)
@@ -93,11 +91,10 @@ def read_channels(
 
 def read_short(path: str | Path, seconds: float) -> tuple[np.ndarray | None, Stream]:
     """The same for a whole file, with None for the array when the file lasts longer than ``seconds``."""
-    with ExitStack() as cleanup:
-        stream = _open(Path(path), 0.0, cleanup)
+    with _opened(Path(path)) as stream:
         if (stream.seconds or 0) > seconds:
             return None, stream
-        channels = np.concatenate(list(_blocks(stream, _SAMPLES_AT_ONCE, int(seconds * stream.rate) + 1)))
+        channels = np.concatenate(list(_blocks(stream, int(seconds * stream.rate) + 1)))
     return None if len(channels) > seconds * stream.rate else channels, stream
 
 
@@ -106,13 +103,12 @@ def read_blocks(path: str | Path, seconds: float = 32.0, mixed: bool = True) -> 
 
     Memory holds one block, and the resampler runs on across blocks, so they join without a seam.
     """
-    with ExitStack() as cleanup:
-        stream = _open(Path(path), 0.0, cleanup)
+    with _opened(Path(path)) as stream:
         n_channels = 1 if mixed else stream.n_channels
         resampler = soxr.ResampleStream(stream.rate, SAMPLE_RATE, n_channels)
 
         def resampled() -> Iterator[np.ndarray]:
-            for block in _blocks(stream, max(round(seconds * stream.rate), 1), math.inf):
+            for block in _blocks(stream, math.inf, size=max(round(seconds * stream.rate), 1)):
                 block = to_mono(block)[:, None] if mixed else block
                 yield block if stream.rate == SAMPLE_RATE else resampler.resample_chunk(block)
             yield resampler.resample_chunk(np.empty((0, n_channels), np.float32), last=True)
@@ -122,41 +118,51 @@ def read_blocks(path: str | Path, seconds: float = 32.0, mixed: bool = True) -> 
             yield block[:, 0] if mixed else block
 
 
+def to_mono(channels: np.ndarray) -> np.ndarray:
+    """Average a frames-by-channels array, or start from its loudest channel when the average is much weaker.
+
+    That happens when a channel is dead, wired in opposite phase, or holds someone who says little. What the other
+    channels hold beyond the loudest is then added, unless it is steady noise or 50 dB down.
+    """
+    if channels.shape[1] == 1:
+        return channels[:, 0]
+    energy = np.square(channels).sum(axis=0)
+    average = channels.mean(axis=1)
+    if not np.square(average).sum() < 0.3 * energy.max():
+        return average
+    loudest = channels[:, energy.argmax()]
+    beyond = channels - np.outer(loudest, loudest @ channels / energy.max())
+    levels = np.add.reduceat(np.square(beyond), np.arange(0, max(len(beyond) - _LEVEL_FRAMES, 1), _LEVEL_FRAMES))
+    floor = np.maximum(30 * np.quantile(levels, 0.1, axis=0), 1e-5 * _LEVEL_FRAMES * energy.max() / len(channels))
+    has_own_sound = levels.max(axis=0) > floor
+    return loudest + beyond[:, has_own_sound].sum(axis=1) if has_own_sound.any() else np.ascontiguousarray(loudest)
+
+
 def is_media(path: Path) -> bool:
     """Whether a file opens as audio, whatever its name."""
     try:
-        with ExitStack() as cleanup:
-            _open(path, 0.0, cleanup)
+        with _opened(path):
+            return True
     except AudioError as error:
         return str(error) == CUT_SHORT
-    return True
 
 
-def _open(path: Path, start: float, cleanup: ExitStack) -> Stream:
-    try:
-        if not stat.S_ISREG((facts := path.stat()).st_mode):
-            raise AudioError("it is not a file")
-        with path.open("rb") as file:
-            opening = file.read(64)
-        if not opening:
-            raise AudioError("the file is empty")
-        parts = parts_of(path, opening, facts.st_size, facts.st_mtime_ns)
-    except OSError as error:
-        raise AudioError(f"the file cannot be opened: {error.strerror}") from error
-    if opening.startswith(b"version https://git-lfs"):
-        raise AudioError("the file is a Git LFS pointer, not audio; run 'git lfs pull' in a clone of the corpus")
+@contextmanager
+def _opened(path: Path, start: float = 0.0) -> Iterator[Stream]:
+    parts, opening = parts_of(path)
     is_simple = len(parts) == 1 and not (parts[0].outgrew_header or parts[0].has_many_streams)
-    if not (stream := open_sndfile(path, start, cleanup) if is_simple and SNDFILE_FORMATS.match(opening) else None):
-        from sercomp.audio.libav import open_libav
+    with ExitStack() as cleanup:
+        if not (stream := open_sndfile(path, start, cleanup) if is_simple and SNDFILE_FORMATS.match(opening) else None):
+            from sercomp.audio.libav import open_libav
 
-        stream = open_libav(parts, start, cleanup)
-    if stream.rate < LOWEST_RATE:
-        raise AudioError(f"the sample rate of {stream.rate} Hz is under the limit of {LOWEST_RATE} Hz")
-    require_file_length(stream.seconds or 0)
-    return stream
+            stream = open_libav(parts, start, cleanup)
+        if stream.rate < LOWEST_RATE:
+            raise AudioError(f"the sample rate of {stream.rate} Hz is under the limit of {LOWEST_RATE} Hz")
+        require_file_length(stream.seconds or 0)
+        yield stream
 
 
-def _blocks(stream: Stream, size: int, wanted: float, is_stretch: bool = False) -> Iterator[np.ndarray]:
+def _blocks(stream: Stream, wanted: float, size: float = math.inf, is_stretch: bool = False) -> Iterator[np.ndarray]:
     """Blocks of at most ``size`` frames, until there have been ``wanted`` frames or the file ends."""
     size, done = min(size, _SAMPLES_AT_ONCE // stream.n_channels), 0
     while done < wanted and len(block := stream.read(int(min(size, wanted - done)))):

@@ -46,12 +46,14 @@ def open_libav(parts: tuple[Part, ...], start: float, cleanup: ExitStack) -> Str
     """Open a file at ``start`` seconds. The channels of its audio tracks lie side by side."""
     name, tracks = _tracks(parts)
     rate, reads = tracks[0].rate, []
+    first = round(start * rate)
     for track in tracks:
-        first = round(start * rate)
         marks = _marks(track) if start > _SEEK_AFTER_SECONDS else []
         mark = next((mark for mark in reversed(marks) if mark.position <= first), _Mark())
-        blocks = cleanup.enter_context(closing(_blocks(track, mark)))
-        reads.append(reader(_without(blocks, first - round(mark.position)), track.n_channels))
+        reads.append(reader(cleanup.enter_context(closing(_blocks(track, mark))), track.n_channels))
+        early = first - round(mark.position)
+        while early and len(dropped := reads[-1](min(early, rate))):
+            early -= len(dropped)
 
     def read(n_frames: int) -> np.ndarray:
         blocks = [read_track(n_frames) for read_track in reads]
@@ -138,10 +140,3 @@ def _blocks(track: _Track, first: _Mark) -> Generator[np.ndarray, None, None]:
         frame.pts, position = None, mark.position + frame.samples * track.rate / frame.rate
         yield from converted(frame)
     yield from converted(None)
-
-
-def _without(blocks: Iterator[np.ndarray], n_frames: int) -> Iterator[np.ndarray]:
-    for block in blocks:
-        if n_frames < len(block):
-            yield block[max(n_frames, 0) :]
-        n_frames -= len(block)

@@ -4,8 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from sercomp.audio.decode import Recording, read_channels
-from sercomp.audio.mono import to_mono
+from sercomp.audio.decode import Recording, read_channels, to_mono
 
 #: Fewer samples than this at the peak are a natural crest.
 _FEWEST_CLIPPED = 10

@@ -15,8 +15,13 @@ from sercomp.errors import SercompError, unknown_name
 
 def download(names: str | Sequence[str]) -> list[Path]:
     """Show each corpus's licence, fetch it unless it is there already, and return the folders."""
-    names = [names] if isinstance(names, str) else names
-    wanted = [_open_corpus(name) for name in names]
+    wanted = []
+    for name in [names] if isinstance(names, str) else names:
+        if (corpus := CORPORA.get(name.strip().lower())) is None:
+            raise unknown_name("corpus", name, [known.name for known in CORPORA.values() if known.origin])
+        if corpus.origin is None:
+            raise SercompError(f"{corpus.title} is not open to download by sercomp. {corpus.how_to_get()}")
+        wanted.append((corpus, corpus.origin))
     for corpus, origin in wanted:
         print(f"{corpus.title}, by {corpus.credit}. Licence: {corpus.licence}.")
         print(f"The terms are at {corpus.source}\n{corpus.request}".strip(), flush=True)
@@ -29,15 +34,6 @@ def download(names: str | Sequence[str]) -> list[Path]:
             raise SercompError(f"Another sercomp is downloading {corpus.name}. Wait for it to finish.") from error
         print(f"All {corpus.n_clips} clips are in {corpus.home}", flush=True)
     return [corpus.home for corpus, _ in wanted]
-
-
-def _open_corpus(name: str) -> tuple[Corpus, Origin]:
-    corpus = CORPORA.get(name.strip().lower())
-    if corpus is None:
-        raise unknown_name("corpus", name, [known.name for known in CORPORA.values() if known.origin])
-    if corpus.origin is None:
-        raise SercompError(f"{corpus.title} is not open to download by sercomp. {corpus.how_to_get()}")
-    return corpus, corpus.origin
 
 
 def _fetch(corpus: Corpus, origin: Origin) -> None:

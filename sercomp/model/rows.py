@@ -8,8 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sercomp.audio.channels import voices, without_crosstalk
-from sercomp.audio.decode import SAMPLE_RATE, Recording, read_blocks, read_short
-from sercomp.audio.mono import to_mono
+from sercomp.audio.decode import SAMPLE_RATE, Recording, read_blocks, read_short, to_mono
 from sercomp.audio.speech import waveform_of
 from sercomp.errors import AudioError
 from sercomp.model.segments import LONGEST_SEGMENT_SECONDS, holds_speech, speech_segments
@@ -43,7 +42,7 @@ def rows_of(path: Path) -> list[Row]:
     return [row._replace(is_one_of_several=is_split) for row in sorted(rows, key=lambda row: row.start)] + fault
 
 
-def _short_rows(path: Path, channels: np.ndarray, rate: int) -> Iterator[Row]:
+def _short_rows(path: Path, channels: np.ndarray, rate: int) -> list[Row]:
     seconds, blocks = len(channels) / rate, [Recording(channels, rate).resampled()] if channels.shape[1] > 1 else []
     rows = []
     for channel, own in (voices(lambda: blocks) if blocks and len(blocks[0]) else {None: None}).items():
@@ -53,7 +52,7 @@ def _short_rows(path: Path, channels: np.ndarray, rate: int) -> Iterator[Row]:
         elif holds_speech(sound := next(without_crosstalk(blocks, channel, own))):
             first, last = np.flatnonzero(sound)[[0, -1]] / SAMPLE_RATE
             rows.append(Row(path, first, last, channel, is_whole=False))
-    yield from rows or [Row(path, 0.0, seconds, note=NO_SPEECH)]
+    return rows or [Row(path, 0.0, seconds, note=NO_SPEECH)]
 
 
 def _long_rows(path: Path, n_channels: int) -> Iterator[Row]:

@@ -66,12 +66,9 @@ def _utterances(waveform: np.ndarray) -> Iterator[tuple[int, int]]:
     if not len(waveform) or np.ptp(waveform) == 0:
         return
     mask = speech_mask(set_level(waveform - waveform.mean()))
-    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
-    if not len(edges):
-        return
-    starts, ends = edges[::2], edges[1::2]
-    pause = starts[1:] - ends[:-1] >= _SHORTEST_GAP
-    for start, end in zip(starts[np.append(True, pause)].tolist(), ends[np.append(pause, True)].tolist(), strict=True):
+    starts, ends = np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2).T
+    short = np.flatnonzero(starts[1:] - ends[:-1] < _SHORTEST_GAP)
+    for start, end in zip(np.delete(starts, short + 1).tolist(), np.delete(ends, short).tolist(), strict=True):
         while end - start > _LONGEST:
             cut = _quietest(waveform, start + _LONGEST // 3, min(start + _LONGEST, end - _LONGEST // 3))
             yield start, cut
