@@ -132,14 +132,9 @@ say(f"""
 # Does the kind of transfer change the answer? Here is the first claim in each scenario.
 
 # %% tags=["remove-input"]
-by_scenario = pd.DataFrame(
-    {
-        name: recorded(f"{name}-paired").query("method == 'generalization-ga' and baseline == 'full'").iloc[-1]
-        for name in RECORDED_SCENARIOS
-    }
-).T.rename_axis("scenario")
+by_scenario = recorded("every-method-paired").query("method == 'generalization-ga' and baseline == 'full'")
 show_table(
-    by_scenario[["access", "difference", "low", "high", "verdict"]].infer_objects(),
+    by_scenario.set_index("scenario").loc[list(RECORDED_SCENARIOS), ["access", "difference", "low", "high", "verdict"]],
     "Recorded, five seeds. The proposed method minus all features, averaged over each scenario's targets.",
 )
 

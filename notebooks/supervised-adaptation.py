@@ -43,15 +43,7 @@ from sercomp.features.encoder import QUICK_ENCODER
 from sercomp.methods.hinge import HingeSVM
 from sercomp.methods.supervised import AdaptiveSVM, IncrementalSVM
 from sercomp.report.figures import plot_intervals
-from sercomp.studies.baselines.supervised import (
-    POSTER_BUDGET,
-    TASKS,
-    UNADAPTED,
-    WITHIN,
-    Adaptation,
-    budget_curves,
-    pooled,
-)
+from sercomp.studies.baselines.supervised import POSTER_BUDGET, TASKS, UNADAPTED, WITHIN, Adaptation, pooled
 from sercomp.studies.tables import scores
 
 seeds = begin(profile, seeds)
@@ -130,10 +122,13 @@ show(
 # %%
 features = sercomp.load_features([*sources, target], QUICK_ENCODER, benchmark_only=True)
 run = Adaptation(features.where(corpus=sources), features.where(corpus=target), range(seeds))
-live = budget_curves(run, budgets=[POSTER_BUDGET])
+live = scores(pooled(run.adapted(POSTER_BUDGET), run.bounds()))
 
 # %% tags=["remove-input"]
-show_table(live, f"Live. Four emotions, from {', '.join(sources)} to {target}, on the benchmark clips.")
+show_table(
+    live,
+    f"Live. Four emotions and {POSTER_BUDGET} labels, from {', '.join(sources)} to {target}, on the benchmark clips.",
+)
 
 # %% [markdown]
 # The poster's tasks are low against high *arousal* and *valence*. Our corpora have no ratings, so we give each

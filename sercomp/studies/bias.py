@@ -1,7 +1,5 @@
 """How large corpus bias is: transfer between single corpora, leakage through speakers, and a probe for the corpus."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 
@@ -12,7 +10,7 @@ from sercomp.evaluation.within import cross_predict, score
 from sercomp.features.featureset import FeatureSet
 from sercomp.methods.linear.svm import LeastSquaresSVM
 from sercomp.methods.splits import hold_out_speakers
-from sercomp.studies.runner import Study
+from sercomp.studies.runner import Study, with_X
 from sercomp.studies.tables import Tables
 
 _SPLITS = {"by clip": "fingerprint", "by speaker": "person"}
@@ -53,12 +51,8 @@ def probe_uar(features: FeatureSet, seed: int = 0, column: str = "corpus") -> fl
 
 def centre_each_corpus(features: FeatureSet) -> FeatureSet:
     """Subtract each corpus's own mean. For a target, this needs its unlabelled audio."""
-    corpus = features.column("corpus")
-    blocks = {
-        name: block - pd.DataFrame(block).groupby(corpus).transform("mean").to_numpy()
-        for name, block in features.blocks.items()
-    }
-    return replace(features, blocks=blocks)
+    centres = pd.DataFrame(features.X).groupby(features.column("corpus")).transform("mean")
+    return with_X(features, features.X - centres.to_numpy())
 
 
 def leakage(features: FeatureSet, seeds: int = 1) -> pd.DataFrame:

@@ -9,11 +9,12 @@ from typing import Any, Literal
 import joblib
 import numpy as np
 
-from sercomp.evaluation.guards import require_separate, without_duplicates
+from sercomp.evaluation.guards import require_separate, with_copy_groups, without_duplicates
 from sercomp.evaluation.protocol import Methods, evaluate
 from sercomp.evaluation.results import Evaluation
 from sercomp.evaluation.scenarios import ACTED, ENGLISH, SCENARIOS, Transfer
 from sercomp.evaluation.statistics import FEWEST_SEEDS
+from sercomp.evaluation.trial import labelling_halves
 from sercomp.features.encoder import QUICK_ENCODER, EncoderChoice
 from sercomp.features.featureset import FeatureSet
 from sercomp.features.load import is_benchmark, load_features
@@ -84,9 +85,8 @@ class Study:
     ) -> Evaluation:
         """Run the study's methods on its transfers. The arguments replace what it declares."""
         options = {"seeds": self.seeds, "measure_gap": self.measure_gap} | options
-        return Evaluation.join(
-            [evaluate(*sides, methods or self.methods, **options) for sides in transfers or self.transfers()]
-        )
+        runs = (evaluate(*sides, methods or self.methods, **options) for sides in transfers or self.transfers())
+        return Evaluation.join(runs)
 
 
 def find_study(name: str) -> Study:
@@ -107,11 +107,17 @@ def shuffled(target: FeatureSet, seed: int) -> FeatureSet:
     return target.take(np.random.default_rng(seed).permutation(len(target)))
 
 
+def halves(target: FeatureSet, seed: int, budget: int) -> list[tuple[FeatureSet, FeatureSet]]:
+    """Each pool to label with its clips to test, as `evaluate` draws them."""
+    rows = labelling_halves(with_copy_groups(target), seed, budget)
+    return [(target.take(pool), target.take(tested)) for pool, tested in rows]
+
+
 def with_X(features: FeatureSet, X: np.ndarray) -> FeatureSet:
     """The same clips with other features."""
     return replace(features, blocks={"derived": X})
 
 
 def on_each_core(function: Callable[..., Any], calls: Iterable[tuple[Any, ...]]) -> list[Any]:
-    """For work that comes before `evaluate`, which spreads its own."""
+    """For work beside `evaluate`, which spreads its own."""
     return joblib.Parallel(-1)(joblib.delayed(function)(*arguments) for arguments in calls)

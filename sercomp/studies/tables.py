@@ -1,6 +1,6 @@
 """The shapes in which studies record an evaluation."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -23,6 +23,17 @@ def leads(evaluation: Evaluation, pairs: Iterable[tuple[str, str]]) -> pd.DataFr
     return pd.concat(tables)[["target", "method", "access", "baseline", "difference", "low", "high"]]
 
 
+def compared(name: str, evaluation: Evaluation, pairs: Iterable[tuple[str, str]], **labels: object) -> Tables:
+    yield name, scores(evaluation).assign(**labels)
+    yield f"{name}-paired", leads(evaluation, pairs).assign(**labels)
+
+
+def gathered(parts: Tables) -> Tables:
+    """Join the parts that have the same name."""
+    parts = list(parts)
+    return [(wanted, pd.concat(table for name, table in parts if name == wanted)) for wanted in dict(parts)]
+
+
 def means(table: pd.DataFrame) -> pd.DataFrame:
     return table[table["target"] == MEAN]
 
@@ -32,8 +43,9 @@ def stacked(tables: Mapping[str, pd.DataFrame], column: str) -> pd.DataFrame:
     return pd.concat(tables, names=[column]).reset_index(column)
 
 
-def by_scenario(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
-    """One table, in which a scenario with a lone target also has its rows for the mean."""
+def by_scenario(runs: Mapping[str, Evaluation], table_of: Callable[[Evaluation], pd.DataFrame]) -> pd.DataFrame:
+    """One table of all scenarios, in which one with a lone target also has its rows for the mean."""
+    tables = {name: table_of(run) for name, run in runs.items()}
     whole = {name: t if len(means(t)) else pd.concat([t, t.assign(target=MEAN)]) for name, t in tables.items()}
     return stacked(whole, "scenario")
 

@@ -6,6 +6,7 @@ import sys
 from dataclasses import replace
 from functools import wraps
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import joblib
 import numpy as np
@@ -22,6 +23,7 @@ from sercomp.features.encoder import EncoderChoice
 from sercomp.features.featureset import FeatureSet
 from sercomp.methods.cfs import CorrelationSelector
 from sercomp.methods.ensemble import EnsembleSelection
+from sercomp.methods.ensemble.voting import STRATEGIES
 from sercomp.methods.selection.selectors import GeneralizationSelector, RandomSelector
 from sercomp.methods.self_training.estimator import SelfTrainedSVM
 from sercomp.methods.soft_network import SoftLabelNetwork
@@ -31,6 +33,7 @@ from sercomp.studies.baselines import dann, ensemble, fstsl, supervised
 from sercomp.studies.method import encoders, fine_tuning
 from sercomp.studies.recipes import adapting, variants
 from sercomp.studies.runner import CORPORA, find_study
+from sercomp.studies.tables import scores
 from sercomp.studies.verdict import ablations, best_chance, degraded, noise, reject_option
 
 WIDTH = 16
@@ -82,7 +85,6 @@ def small(monkeypatch, tmp_path):
     """Synthetic features in place of all that needs audio or an encoder, and short searches and sweeps."""
     (tmp_path / fine_tuning.HISTORY).write_text(",".join(recorded("fine-tuning-history").columns[3:]) + "\n1,1,1,1,1\n")
     sounds = SimpleNamespace(noises=[None], rooms=[None], describe=str)
-    everything = load_synthetic(CORPORA, "any")
     start_search = GeneralizationSelector.fit
     patches = {
         runner: {"load_features": load_synthetic, "is_benchmark": lambda clips: clips.index % 8 > 0},
@@ -95,8 +97,7 @@ def small(monkeypatch, tmp_path):
             "extract": lambda _, choice: load_synthetic(CORPORA, choice),
         },
         fine_tuning: {
-            "_stored_clips": lambda _: everything,
-            "_features_of": lambda _, stored, pair, __: stored.where(corpus=[*pair[0], *pair[1]]) if pair else stored,
+            "_heard_by": lambda _, frozen: frozen,
             "_tuned_folder": lambda *_: tmp_path,
             "finetune": lambda *_: SimpleNamespace(kept_step=1),
         },
@@ -136,10 +137,7 @@ SMALLER = {
     "bias": {"scenario": [Transfer(SOURCES, ("urdu",))]},
     "dann": {"methods": [*dann.BASELINES, "dann"]},
     "fine-tuning": {"scenario": fine_tuning.BRIEF.scenario[2:3]},
-    "ensemble-selection": {
-        "budgets": (10, 20),
-        "methods": {"overlapping": EnsembleSelection("random", size=(4, 4), disjoint=False)},
-    },
+    "ensemble-selection": {"budgets": (10, 20)},
     "ensemble-selection-compare": {"budgets": (10,)},
     "layers": {"encoder": EncoderChoice("any", (0, 1))},
     "best-chance": {"scenario": runner.FROM_ENGLISH},
@@ -177,6 +175,16 @@ def test_a_fitted_method_never_hears_the_target_sorted_by_emotion(name, monkeypa
     tables_of(name)
     assert len(heard) > 1
     assert all(emotions != sorted(emotions) for emotions in heard)
+
+
+def test_the_ensembles_of_a_seed_share_a_pool_and_answer_as_under_evaluate(monkeypatch):
+    study = replace(ensemble.ON_COMPARE, scenario=[Transfer(SOURCES, ("emodb", "nemo"))], seeds=2, budgets=(10, 20))
+    methods = {name: EnsembleSelection(name) for name in STRATEGIES} | {ensemble.BASELINE: EnsembleSelection("source")}
+    expected = scores(study.evaluate(methods, budget=10).where(method=list(methods)))
+    monkeypatch.setattr(ensemble, "FeaturePool", pools := Mock(wraps=ensemble.FeaturePool))
+    found = dict(study.run())[study.name].query("budget == 10")
+    pd.testing.assert_frame_equal(expected[["target", "method"]].merge(found)[expected.columns], expected)
+    assert pools.call_count == study.seeds
 
 
 def test_listing_the_studies_loads_no_library():

@@ -1,8 +1,12 @@
+from dataclasses import replace
+
 import pytest
+import soundfile
 
 from sercomp import SercompError
+from sercomp.audio.decode import decode
 from sercomp.methods.supervised import AdaptiveSVM
-from sercomp.studies.baselines.supervised import Adaptation, budget_curves
+from sercomp.studies.baselines.supervised import Adaptation, pooled
 
 
 @pytest.fixture
@@ -30,7 +34,17 @@ def test_labels_come_from_so_many_speakers_who_are_then_not_tested(toy, adaptati
 
 
 def test_more_labels_help_on_synthetic_data_and_too_many_are_refused(adaptation):
-    uar = budget_curves(adaptation, [1, 50]).set_index(["method", "budget"])["uar"]
-    assert uar["no-adaptation", 1] == uar["adaptive-svm", 1] < uar["adaptive-svm", 50]
+    few, many = (pooled(adaptation.adapted(n), adaptation.bounds()).results.set_index("method")["uar"] for n in (1, 50))
+    assert few["no-adaptation"] == few["adaptive-svm"] < many["adaptive-svm"]
     with pytest.raises(SercompError, match="larger than the pool of 20"):
         adaptation.adapted(30, speakers=1)
+
+
+def test_no_resaved_copy_of_a_tested_clip_is_labelled(toy, voice, tmp_path):
+    target = toy.where(corpus="c")
+    clips = target.clips.assign(path=None)
+    for row in range(0, 120, 20):
+        soundfile.write(path := tmp_path / f"{row}.wav", voice(0) * (1 - row / 200), 16_000)
+        clips.loc[row, ["path", "fingerprint"]] = str(path), decode(path).fingerprint()
+    with pytest.raises(SercompError, match="larger than the pool of 57"):
+        Adaptation(toy.where(corpus=["a", "b"]), replace(target, clips=clips), seeds=[0]).adapted(60)

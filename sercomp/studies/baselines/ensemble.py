@@ -1,67 +1,35 @@
 """Ensemble feature selection at several budgets of labels, against simpler uses of the same labels."""
 
-from collections.abc import Callable
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Self
+from itertools import product
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
 
+from sercomp.evaluation.protocol import CONTROL
 from sercomp.evaluation.results import Evaluation
 from sercomp.evaluation.scenarios import Transfer
-from sercomp.features.featureset import FeatureSet
+from sercomp.evaluation.trial import fit_method
+from sercomp.features.featureset import FeatureSet, concatenate
 from sercomp.methods.ensemble import EnsembleSelection
-from sercomp.methods.ensemble.feature_pool import PAPER_SIZE, FeaturePool
+from sercomp.methods.ensemble.feature_pool import FeaturePool
 from sercomp.methods.ensemble.voting import STRATEGIES, labelling_order
 from sercomp.methods.linear.svm import LeastSquaresSVM
-from sercomp.studies.runner import FOUR_LAYERS, Study
-from sercomp.studies.tables import Tables, leads, scores
+from sercomp.methods.selection.pipelines import random_subset
+from sercomp.studies.runner import FOUR_LAYERS, Study, halves, on_each_core
+from sercomp.studies.tables import Tables, compared, gathered, prediction_rows
 
 SOURCES = ("emodb", "ravdess", "tess")
 BASELINE = "source-selected"
 ABLATION_BUDGET = 100
-
-
-class Unselected(BaseEstimator):
-    """The same ensemble with features dealt to its members at random."""
-
-    def __init__(self, random_state: int | None = 0) -> None:
-        self.random_state = random_state
-
-    def fit(self, X: np.ndarray, y: np.ndarray, corpus: np.ndarray, speaker: np.ndarray) -> Self:
-        pool = FeaturePool(X, y, corpus, speaker, random_state=self.random_state)
-        drawn = np.random.default_rng(self.random_state).choice(len(pool.columns), pool.size, replace=False)
-        self.classes_, self.ensemble_ = pool.classes, pool.trained(drawn)
-        return self
-
-    def predict(self, X: np.ndarray) -> np.ndarray:
-        return self.classes_[self.ensemble_.decide(X)]
-
-
-class Retrained(BaseEstimator):
-    """The single SVM trained again, at the same penalty, with the clips that ``random`` labels as one more corpus."""
-
-    access = "labelled"
-
-    def __init__(self, random_state: int | None = 0) -> None:
-        self.random_state = random_state
-
-    def fit(
-        self, X: np.ndarray, y: np.ndarray, corpus: np.ndarray, X_target: np.ndarray, annotate: Callable, budget: int
-    ) -> Self:
-        rows = labelling_order("random", None, X_target, self.random_state)[:budget]
-        both = np.vstack([X, X_target[rows]]), np.r_[y, annotate(rows)], np.r_[corpus, ["target"] * budget]
-        self.svm_ = LeastSquaresSVM(LeastSquaresSVM().fit(X, y, corpus).penalty_).fit(*both)
-        return self
-
-    def predict(self, X: np.ndarray) -> np.ndarray:
-        return self.svm_.predict(X)
+#: The method, the clips that it was tested on, its answers, and how many labels it had.
+Run = tuple[str, FeatureSet, np.ndarray, int]
 
 
 @dataclass(frozen=True, kw_only=True)
 class BudgetStudy(Study):
-    """The strategies run at every budget, and its ``methods`` at one. Single SVMs run on one block, if it is named."""
+    """The strategies run at every budget. If a block is named, so do the ablation and single SVMs on that block."""
 
     budgets: tuple[int, ...]
     single_svm_block: str | None = None
@@ -76,25 +44,55 @@ def member_recalls(fitted: EnsembleSelection, clips: FeatureSet) -> pd.DataFrame
     return recalls.rename_axis(index="Members that favour", columns="Emotion of the clip")
 
 
+def _selected(features: FeaturePool, how: str, target: FeatureSet, budgets: Sequence[int], seed: int) -> Iterator[Run]:
+    judge = None if how == "random" else features.source_ensemble
+    for (pool, tested), budget in product(halves(target, seed, max(budgets)), budgets):
+        labelled = pool.take(labelling_order(how, judge, pool.X, seed)[:budget])
+        yield how, tested, features.classes[features.ensemble(labelled.X, labelled.y).decide(tested.X)], budget
+
+
+def _single_svms(sources: FeatureSet, target: FeatureSet, budgets: Sequence[int], seed: int) -> Iterator[Run]:
+    """The SVM without labels, and trained again at the same penalty with those that ``random`` draws."""
+    full = fit_method(LeastSquaresSVM(), sources, seed)
+    yield "full", target, full.predict(target.X), 0
+    for (pool, tested), budget in product(halves(target, seed, max(budgets)), budgets):
+        both = concatenate([sources, pool.take(labelling_order("random", None, pool.X, seed)[:budget])])
+        yield "retrained", tested, fit_method(LeastSquaresSVM(full.penalty_), both, seed).predict(tested.X), budget
+
+
+def _predictions(study: BudgetStudy, sources: FeatureSet, targets: FeatureSet, seed: int) -> pd.DataFrame:
+    """A seed's runs. They are made beside `evaluate`, which would prepare the sources anew for each ensemble."""
+    known = sources.X, sources.y, sources.column("corpus"), sources.column("person")
+    features, runs = FeaturePool(*known, random_state=seed), list[Run]()
+    drawn = np.random.default_rng(seed).choice(len(features.columns), features.size, replace=False)
+    control = fit_method(random_subset(drawn.size), sources, seed)
+    if block := study.single_svm_block:
+        shared = FeaturePool(*known, size=(len(features.classes), features.size[1]), disjoint=False, random_state=seed)
+    for target in (targets.where(corpus=name) for name in targets.corpora):
+        for name, ensemble in ((BASELINE, features.source_ensemble), ("unselected", features.trained(drawn))):
+            runs.append((name, target, features.classes[ensemble.decide(target.X)], 0))
+        for strategy in STRATEGIES:
+            runs += _selected(features, strategy, target, study.budgets, seed)
+        if block:
+            runs += [("overlapping", *run[1:]) for run in _selected(shared, "random", target, [ABLATION_BUDGET], seed)]
+            runs += _single_svms(sources.with_blocks(block), target.with_blocks(block), study.budgets, seed)
+        runs.append((CONTROL, target, control.predict(target.X), 0))
+    return pd.concat(
+        prediction_rows(tested, predicted, name, "labelled" if budget else "none", seed).assign(budget=budget)
+        for name, tested, predicted, budget in runs
+    )
+
+
 def _tables(study: BudgetStudy) -> Tables:
-    unlabelled = study.evaluate({BASELINE: EnsembleSelection("source"), "unselected": Unselected()})
+    sides = next(study.transfers())
+    predictions = pd.concat(on_each_core(_predictions, ((study, *sides, seed) for seed in range(study.seeds))))
     pairs = [(strategy, other) for other in (BASELINE, "random") for strategy in STRATEGIES if strategy != other]
-    pairs.append((BASELINE, "unselected"))
-    curves, paired = [], []
+    parts: list = []
     for budget in study.budgets:
-        methods = {strategy: EnsembleSelection(strategy) for strategy in STRATEGIES}
-        if budget == ABLATION_BUDGET:
-            methods |= study.estimators
-        parts = [unlabelled, study.evaluate(methods, budget=budget).where(method=list(methods))]
-        if study.single_svm_block:
-            transfers = study.transfers(study.features.with_blocks(study.single_svm_block))
-            parts.append(study.evaluate({"full": "full", "retrained": Retrained()}, transfers, budget=budget))
-        evaluation = Evaluation.join(parts)
-        rivals = [name for name in evaluation.methods if name not in (*STRATEGIES, BASELINE)]
-        curves.append(scores(evaluation).assign(budget=budget))
-        paired.append(leads(evaluation, [*pairs, *(("random", rival) for rival in rivals)]).assign(budget=budget))
-    yield study.name, pd.concat(curves)
-    yield f"{study.name}-paired", pd.concat(paired)
+        evaluation = Evaluation.from_predictions(predictions[predictions["budget"].isin([0, budget])])
+        rivals = [("random", name) for name in evaluation.methods if name not in (*STRATEGIES, BASELINE)]
+        parts += compared(study.name, evaluation, [*pairs, (BASELINE, "unselected"), *rivals], budget=budget)
+    return gathered(parts)
 
 
 ON_WHISPER = BudgetStudy(
@@ -109,7 +107,6 @@ ON_WHISPER = BudgetStudy(
     encoder=FOUR_LAYERS,
     benchmark="targets",
     budgets=(20, 50, 100, 200),
-    methods={"overlapping": EnsembleSelection("random", size=(4, PAPER_SIZE[1]), disjoint=False)},
     single_svm_block="layer6.mean",
 )
 ON_COMPARE = BudgetStudy(

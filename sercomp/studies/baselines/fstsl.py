@@ -17,7 +17,7 @@ from sercomp.methods.fstsl import FSTSL, SPARSITIES, fstsl
 from sercomp.methods.selection.pipelines import random_subset
 from sercomp.methods.subspaces import AlignedSubspace, DiscriminantSubspace, PrincipalSubspace
 from sercomp.studies.runner import Sides, Study, with_X
-from sercomp.studies.tables import Tables, for_each_seed, leads, means, scores
+from sercomp.studies.tables import Tables, compared, for_each_seed, means
 
 SWEEPS = {"mmd": (0.001, 0.01, 0.1, 1, 10, 100), "sparsity": SPARSITIES, "graph": (0.001, 0.01, 0.1, 1, 10, 100)}
 N_FILTERED = 768
@@ -40,22 +40,18 @@ def feature_table(projection: FSTSL, transfer: Sides) -> pd.DataFrame:
     return pd.DataFrame({"relevance": ranking.relevance_, "shift": shift, "weight": weight})
 
 
-def _compare(study: Study, transfers: Sequence[Sides]) -> tuple[dict[str, FSTSL], Evaluation]:
+def _compare(study: Study, transfers: Sequence[Sides]) -> tuple[dict[str, FSTSL], Tables]:
     """Run each method once, and the control of ``fstsl`` with every seed. Return each target's projection too."""
     once = study.evaluate(transfers=transfers, seeds=1, keep_models=True).where(method=list(study.methods))
-    projections = {target.corpora[0]: once.models[target.corpora[0], "fstsl", 0][0] for _, target in transfers}
+    projections = {target: model[0] for (target, _, _), model in once.where(method="fstsl").models.items()}
     controls = [
         study.evaluate({CONTROL: random_subset(int(projection.get_support().sum()))}, [sides])
         for sides, projection in zip(transfers, projections.values(), strict=True)
     ]
-    return projections, Evaluation.join([for_each_seed(once, study.seeds), *controls])
-
-
-def _comparison_tables(name: str, evaluation: Evaluation) -> Tables:
-    """Every method's score, the lead of FSTSL over each, and what the MMD term adds without the graph."""
-    yield name, scores(evaluation)
+    evaluation = Evaluation.join([for_each_seed(once, study.seeds), *controls])
     pairs = [("fstsl", other) for other in evaluation.methods if other != "fstsl"]
-    yield f"{name}-paired", leads(evaluation, [*pairs, ("fstsl-no-graph", "fstsl-sparsity-only")])
+    # The last pair tells what the MMD term adds without the graph.
+    return projections, compared(study.name, evaluation, [*pairs, ("fstsl-no-graph", "fstsl-sparsity-only")])
 
 
 def _sensitivity(study: Study, transfers: Sequence[Sides], projections: Mapping[str, FSTSL]) -> pd.DataFrame:
@@ -73,8 +69,8 @@ def _sensitivity(study: Study, transfers: Sequence[Sides], projections: Mapping[
 
 def _on_whisper(study: Study) -> Tables:
     transfers, rows = list(study.transfers()), []
-    projections, evaluation = _compare(study, transfers)
-    yield from _comparison_tables(study.name, evaluation)
+    projections, comparison = _compare(study, transfers)
+    yield from comparison
     for target, projection in projections.items():
         kept = np.flatnonzero(projection.get_support())
         rows.append((target, projection.sparsity_, len(projection.objective_) - 1, len(kept), " ".join(map(str, kept))))
@@ -89,8 +85,8 @@ def _on_compare(study: Study) -> Tables:
         kept = most_correlated(sources.X, sources.y, sources.column("corpus"), N_FILTERED)
         transfers.append((with_X(sources, sources.X.take(kept, axis=1)), with_X(target, target.X.take(kept, axis=1))))
         filtered_names.append(names[kept])
-    projections, evaluation = _compare(study, transfers)
-    yield from _comparison_tables(study.name, evaluation)
+    projections, comparison = _compare(study, transfers)
+    yield from comparison
     lengths = map(pd.Series, (np.linalg.norm(p.projection_, axis=1) for p in projections.values()), filtered_names)
     shares = pd.concat([own[own > 0] / own.sum() for own in lengths], axis=1)
     table = pd.DataFrame({"kept_for_targets": shares.count(axis=1), "weight": shares.fillna(0).mean(axis=1)})

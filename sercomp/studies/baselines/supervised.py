@@ -12,15 +12,15 @@ from sercomp.errors import SercompError
 from sercomp.evaluation.affect import affect_task
 from sercomp.evaluation.guards import require_separate, without_duplicates
 from sercomp.evaluation.results import MEAN, Evaluation
-from sercomp.evaluation.trial import fit_method, labelling_halves
+from sercomp.evaluation.trial import fit_method
 from sercomp.features.featureset import FeatureSet
 from sercomp.methods.cfs import CorrelationSelector
 from sercomp.methods.contract import seeded
 from sercomp.methods.hinge import HingeSVM
 from sercomp.methods.selection.selectors import RandomSelector
 from sercomp.methods.supervised import AdaptiveSVM, IncrementalSVM
-from sercomp.studies.runner import Study, with_X
-from sercomp.studies.tables import Tables, leads, means, prediction_rows, scores
+from sercomp.studies.runner import Study, halves, with_X
+from sercomp.studies.tables import Tables, gathered, leads, means, prediction_rows, scores
 
 TASKS = ("arousal", "valence", "four emotions")
 BUDGETS = (10, 20, 40, 80, 120)
@@ -43,39 +43,34 @@ class Adaptation:
         require_separate(sources, target)
         sources = without_duplicates(sources)
         self.source = HingeSVM().fit(sources.X, sources.y, sources.column("corpus"), sources.column("person"))
-        self.n_source_clips, self._target = len(sources), target
-        self._halves = [(seed, *half) for seed in seeds for half in labelling_halves(target, seed, 1)]
+        self.n_source_clips = len(sources)
+        self._halves = [(seed, *half) for seed in seeds for half in halves(target, seed, 1)]
 
     def unadapted(self) -> pd.DataFrame:
-        return pd.concat(self._test(UNADAPTED, self.source, seed, tested) for seed, _, tested in self._halves)
+        return pd.concat(_test(UNADAPTED, self.source, tested, seed) for seed, _, tested in self._halves)
 
     def bounds(self) -> pd.DataFrame:
         """Predictions with no adaptation, and by an SVM trained on the whole pool and nothing else."""
-        X, y, person, tables = self._target.X, self._target.y, self._target.column("person"), [self.unadapted()]
-        for seed, pool, tested in self._halves:
-            within = HingeSVM(random_state=seed).fit(X[pool], y[pool], speaker=person[pool])
-            tables.append(self._test(WITHIN, within, seed, tested))
-        return pd.concat(tables)
+        within = (_test(WITHIN, fit_method(HingeSVM(), pool, seed), rest, seed) for seed, pool, rest in self._halves)
+        return pd.concat([self.unadapted(), *within])
 
     def adapted(self, budget: int, schemes: Mapping[str, Any] = SCHEMES, speakers: int | None = None) -> pd.DataFrame:
         """Predictions after labelling ``budget`` random clips, of any speakers in the pool or of only so many."""
         tables = []
         for seed, pool, tested in self._halves:
-            if speakers:
-                person = self._target.column("person")[pool]
-                pool = pool[np.isin(person, np.random.default_rng(seed).permutation(np.unique(person))[:speakers])]
+            people = np.random.default_rng(seed).permutation(np.unique(pool.column("person")))
+            pool = pool.where(person=people[:speakers])
             if budget > len(pool):
                 raise SercompError(f"The budget of {budget} labels is larger than the pool of {len(pool)} clips.")
-            X, y = self._target.X[pool[:budget]], self._target.y[pool[:budget]]
+            X, y = pool.X[:budget], pool.y[:budget]
             models = {name: seeded(scheme, seed).adapt(self.source, X, y) for name, scheme in schemes.items()}
             models[LABELS_ONLY] = (HingeSVM(self.source.penalty_) if len(set(y)) > 1 else DummyClassifier()).fit(X, y)
-            tables += [self._test(name, model, seed, tested) for name, model in models.items()]
+            tables += [_test(name, model, tested, seed) for name, model in models.items()]
         return pd.concat(tables)
 
-    def _test(self, method: str, model: Any, seed: int, rows: np.ndarray) -> pd.DataFrame:
-        tested = self._target.take(rows)
-        access = "none" if method == UNADAPTED else "labelled"
-        return prediction_rows(tested, model.predict(tested.X), method, access, seed)
+
+def _test(method: str, model: Any, tested: FeatureSet, seed: int) -> pd.DataFrame:
+    return prediction_rows(tested, model.predict(tested.X), method, "none" if method == UNADAPTED else "labelled", seed)
 
 
 def pooled(*predictions: pd.DataFrame) -> Evaluation:
@@ -86,49 +81,32 @@ def _as_task(features: FeatureSet, task: str) -> FeatureSet:
     return features if task == "four emotions" else affect_task(features, task)
 
 
-def budget_curves(adaptation: Adaptation, budgets: Sequence[int] = BUDGETS) -> pd.DataFrame:
-    """One target's UAR against the number of labels, with both bounds."""
-    bounds = adaptation.bounds()
-    return pd.concat(scores(pooled(adaptation.adapted(budget), bounds)).assign(budget=budget) for budget in budgets)
-
-
 def _task_tables(study: Study, task: str) -> Tables:
     runs = [Adaptation(*sides, range(study.seeds)) for sides in study.transfers(_as_task(study.features, task))]
-    bounds = [run.bounds() for run in runs]
+    bounds, alike = [run.bounds() for run in runs], []
     for budget in BUDGETS:
         evaluation = pooled(*(run.adapted(budget) for run in runs), *bounds)
-        yield "curves", scores(evaluation).assign(budget=budget, task=task)
+        yield "supervised-curves", scores(evaluation).assign(budget=budget, task=task)
         paired = leads(evaluation, _PAIRS)
-        yield "paired", paired[paired["target"].isin([MEAN, "urdu"])].assign(budget=budget, task=task)
-
-    alike = []
+        yield "supervised-paired", paired[paired["target"].isin([MEAN, "urdu"])].assign(budget=budget, task=task)
     for run in runs:
         schemes = {name: type(scheme)(weight=POSTER_BUDGET / run.n_source_clips) for name, scheme in SCHEMES.items()}
         alike.append(run.adapted(POSTER_BUDGET, schemes))
-    yield "alike", means(leads(pooled(*alike, *bounds), SCHEME_PAIRS)).assign(task=task)
-    yield "speakers", _speaker_table(study, task)
+    yield "supervised-alike", means(leads(pooled(*alike, *bounds), SCHEME_PAIRS)).assign(task=task)
+    pairs = [("two speakers", UNADAPTED), ("all speakers", UNADAPTED), ("all speakers", "two speakers")]
+    paired = leads(pooled(*_by_speakers(study, task)), pairs)
+    yield "supervised-speakers", paired.assign(task=task, budget=SPEAKER_BUDGET)
 
 
-def _speaker_table(study: Study, task: str) -> pd.DataFrame:
+def _by_speakers(study: Study, task: str) -> Iterator[pd.DataFrame]:
     """TESS has one speaker to a pool, and two speakers of URDU seldom have every class, so both are left out."""
-    predictions = []
     for sources, target in study.transfers(_as_task(study.features, task)):
         if target.corpora[0] not in ("tess", "urdu"):
             whole = _as_task(study.load(target.corpora, benchmark_only=False), task)
             run = Adaptation(sources, whole, range(study.seeds))
-            predictions.append(run.unadapted())
+            yield run.unadapted()
             for label, speakers in (("two speakers", 2), ("all speakers", None)):
-                predictions.append(
-                    run.adapted(SPEAKER_BUDGET, {label: AdaptiveSVM()}, speakers).query("method == @label")
-                )
-    pairs = [("two speakers", UNADAPTED), ("all speakers", UNADAPTED), ("all speakers", "two speakers")]
-    return leads(pooled(*predictions), pairs).assign(task=task, budget=SPEAKER_BUDGET)
-
-
-def _by_budget(study: Study) -> Tables:
-    parts = [part for task in TASKS for part in _task_tables(study, task)]
-    for wanted in dict(parts):
-        yield f"supervised-{wanted}", pd.concat(table for name, table in parts if name == wanted)
+                yield run.adapted(SPEAKER_BUDGET, {label: AdaptiveSVM()}, speakers).query("method == @label")
 
 
 def _after_selection(study: Study, task: str, selector: Any, seeds: Sequence[int]) -> Iterator[pd.DataFrame]:
@@ -139,16 +117,14 @@ def _after_selection(study: Study, task: str, selector: Any, seeds: Sequence[int
 
 
 def _by_features(study: Study) -> Tables:
-    seeds, plain, paired = range(study.seeds), [], []
+    seeds = range(study.seeds)
     for name, own in (("ComParE", replace(study, encoder="compare")), ("Whisper", study)):
         runs = {(task, "CFS"): pooled(*_after_selection(own, task, CorrelationSelector(), seeds)) for task in TASKS}
         drawn = (table for seed in seeds for table in _after_selection(own, TASKS[-1], RandomSelector(50), [seed]))
         for (task, selection), evaluation in (runs | {(TASKS[-1], "random"): pooled(*drawn)}).items():
             labels = {"features": name, "selection": selection, "task": task, "budget": POSTER_BUDGET}
-            plain.append(scores(evaluation).assign(**labels))
-            paired.append(leads(evaluation, SCHEME_PAIRS).assign(**labels))
-    yield "supervised-features", means(pd.concat(plain))
-    yield "supervised-features-paired", means(pd.concat(paired))
+            yield "supervised-features", means(scores(evaluation)).assign(**labels)
+            yield "supervised-features-paired", means(leads(evaluation, SCHEME_PAIRS)).assign(**labels)
 
 
 BUDGET_CURVES = Study(
@@ -157,7 +133,7 @@ BUDGET_CURVES = Study(
     hinge SVM is tuned and trained on the sources. Labels come from half of the target's speakers and the other half is
     tested, then the halves swap; five seeds draw the halves and the clips. The test of speaker diversity uses whole
     targets. Intervals resample speakers and seeds.""",
-    _by_budget,
+    lambda study: gathered(part for task in TASKS for part in _task_tables(study, task)),
     benchmark="both",
 )
 WITH_SELECTION = Study(
@@ -166,6 +142,6 @@ WITH_SELECTION = Study(
     leaving one corpus out. Correlation ranking keeps 500 features and CFS 50, both on the sources; 50 random features
     are the control. Eighty clips from half of the target's speakers are labelled and the other half is tested, then
     the halves swap. Five seeds; intervals resample speakers and seeds.""",
-    _by_features,
+    lambda study: gathered(_by_features(study)),
     benchmark="both",
 )

@@ -1,29 +1,26 @@
 """Fine-tuned encoders against the frozen one, and the paper's search on their features."""
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from contextlib import closing
 from dataclasses import dataclass, replace
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from sercomp.corpora.table import FOUR_EMOTIONS
 from sercomp.evaluation.results import Evaluation
 from sercomp.evaluation.scenarios import ENGLISH, SCENARIOS, Transfer
-from sercomp.features.encoder import EncoderChoice
-from sercomp.features.featureset import FeatureSet, concatenate
-from sercomp.features.load import read_clips
-from sercomp.features.registry import open_encoder
+from sercomp.features.featureset import FeatureSet
+from sercomp.features.load import load_features
 from sercomp.folders import cache_folder
 from sercomp.methods.neural.plan import TrainingPlan
-from sercomp.studies.runner import CORPORA, Study, on_each_core, sample
+from sercomp.studies.runner import Study, on_each_core, sample
 from sercomp.studies.tables import Tables, by_scenario
 from sercomp.studies.verdict.degraded import training_augmenter
 from sercomp.tuning.finetune import finetune
 from sercomp.tuning.folder import HISTORY, finished_run
-from sercomp.tuning.store import SpeechStore
 
 CROP_SECONDS = 2.0
 #: Of each emotion in each corpus. Extracting features for every encoder would otherwise cost as much as training.
@@ -31,7 +28,6 @@ SCORED_CLIPS = 75
 VARIANTS = ("fine-tuned", "augmented", "augmented-dann")
 _SCENARIO_OF = {t: name for name in ("cross-language", "cross-condition", "cross-studio") for t in SCENARIOS[name]}
 _TO_OTHER_LANGUAGES = Transfer(ENGLISH, ("emodb", "nemo", "urdu"))
-_SEARCHED = {"augmented": "full", "generalization-ga": "generalization-ga"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,98 +50,74 @@ def _tuned_folder(study: FineTuning, transfer: Transfer, variant: str) -> Path:
     return folder
 
 
-def _stored_clips(study: Study) -> FeatureSet:
-    with closing(SpeechStore()) as store:
-        return concatenate([store.add(read_clips(name, FOUR_EMOTIONS, study.benchmark == "both")) for name in CORPORA])
-
-
-def _features_of(study: FineTuning, stored: FeatureSet, transfer: Transfer | None, variant: str) -> FeatureSet:
-    """The features of a transfer's clips after fine-tuning for it. Without one, those of all clips, frozen."""
-    folder = _tuned_folder(study, transfer, variant) if transfer else None
-    with closing(SpeechStore()) as store:
-        wanted = stored.where(corpus=[*transfer.sources, *transfer.targets]) if transfer else stored
-        features = store.features(wanted, open_encoder(EncoderChoice.of(folder or study.encoder)))
-    record = finished_run(folder) if folder else None
-    return record.mark(features) if record else features
-
-
-def _tune(study: FineTuning, stored: FeatureSet, variants: Iterable[str]) -> dict[Transfer, dict[str, FeatureSet]]:
-    """For each transfer, the features of the frozen encoder and of each variant."""
-    jobs = [(transfer, variant) for transfer in study.scenario for variant in variants]
+def _tune(study: FineTuning, variants: Iterable[str]) -> dict[tuple[Transfer, str], Path]:
+    jobs = list(product(study.scenario, variants))
     # A process to a core: clips are too small for torch to share one between cores well.
-    *tuned, frozen = on_each_core(_features_of, ((study, stored, *job) for job in (*jobs, (None, "frozen"))))
-    features = {transfer: {"frozen": frozen} for transfer in study.scenario}
-    for (transfer, variant), own in zip(jobs, tuned, strict=True):
-        features[transfer][variant] = own
-    return features
+    return dict(zip(jobs, on_each_core(_tuned_folder, ((study, *job) for job in jobs)), strict=True))
 
 
-def _evaluate(
-    study: Study, transfer: Transfer, features: Mapping[str, FeatureSet], name: str, methods: Any
-) -> Evaluation:
-    own, marked = features[name], features["augmented"]
-    if name == "frozen":
-        # The frozen encoder takes the tuned ones' marks, so that all are scored on the same source speakers.
-        own = own.where(corpus=marked.corpora)
-        own = replace(own, clips=own.clips[["corpus", "id"]].merge(marked.clips, how="left"))
-    return study.evaluate(methods, replace(study, scenario=[transfer]).transfers(own))
+def _heard_by(folder: Path, frozen: FeatureSet) -> FeatureSet:
+    """The same clips through a tuned encoder."""
+    return load_features([replace(frozen.where(corpus=name), blocks={}) for name in frozen.corpora], str(folder))
+
+
+def _evaluate(study: Study, frozen: FeatureSet, tuned: Mapping[str, FeatureSet], zscore: bool = False) -> Evaluation:
+    """The SVM on each encoder, under that encoder's name, and the study's methods on the augmented one."""
+    # The frozen encoder takes the tuned ones' marks, so that all are scored on the same source speakers.
+    frozen = replace(frozen, clips=frozen.clips[["corpus", "id"]].merge(tuned["augmented"].clips, how="left"))
+    further = {"frozen": {"frozen-zscore": "corpus-zscore"} if zscore else {}, "augmented": study.estimators}
+    return Evaluation.join(
+        study.evaluate({name: "full", **further.get(name, {})}, study.transfers(features))
+        for name, features in {"frozen": frozen, **tuned}.items()
+    )
 
 
 def _in_each_scenario(study: FineTuning) -> Tables:
-    tuned = _tune(study, _stored_clips(study), VARIANTS)
-    histories = {
-        (_SCENARIO_OF[transfer], "+".join(transfer.targets), variant): _tuned_folder(study, transfer, variant) / HISTORY
-        for transfer in tuned
-        for variant in VARIANTS
-    }
-    names = ["scenario", "targets", "method"]
-    history = pd.concat(map(pd.read_csv, histories.values()), keys=list(histories), names=names)
+    folders, names = _tune(study, VARIANTS), ["scenario", "targets", "method"]
+    keys = [(_SCENARIO_OF[transfer], "+".join(transfer.targets), variant) for transfer, variant in folders]
+    history = pd.concat((pd.read_csv(folder / HISTORY) for folder in folders.values()), keys=keys, names=names)
     yield "fine-tuning-history", history.reset_index(names).round(3)
 
-    encoders: dict[str, list[Evaluation]] = {}
-    selections: dict[str, list[Evaluation]] = {}
-    for transfer, features in tuned.items():
-        frozen = _evaluate(study, transfer, features, "frozen", {"frozen": "full", "frozen-zscore": "corpus-zscore"})
-        own = [_evaluate(study, transfer, features, variant, {variant: "full"}) for variant in VARIANTS]
-        searched = _evaluate(study, transfer, features, "augmented", study.methods)
-        encoders.setdefault(_SCENARIO_OF[transfer], []).extend([frozen, *own])
-        selections.setdefault(_SCENARIO_OF[transfer], []).extend([searched, own[-1]])
+    runs = defaultdict(list)
+    for transfer in study.scenario:
+        frozen = study.features.where(corpus=[*transfer.sources, *transfer.targets])
+        tuned = {variant: _heard_by(folders[transfer, variant], frozen) for variant in VARIANTS}
+        run = _evaluate(replace(study, scenario=[transfer]), frozen, tuned, zscore=True)
+        runs[_SCENARIO_OF[transfer]].append(run)
 
-    # The five repeats redraw only the intra-corpus speakers, so they support no verdict on fine-tuning.
-    yield (
-        "fine-tuning",
-        by_scenario({name: Evaluation.join(runs).summary() for name, runs in encoders.items()}).assign(seeds=1),
-    )
-    paired = by_scenario({name: Evaluation.join(runs).compare("frozen") for name, runs in encoders.items()})
-    yield "fine-tuning-paired", paired.drop(columns="verdict").assign(seeds=1)
-    yield (
-        "fine-tuning-selection",
-        by_scenario({name: Evaluation.join(runs).summary() for name, runs in selections.items()}),
-    )
-    paired = by_scenario({name: Evaluation.join(runs).compare("full") for name, runs in selections.items()})
-    is_dann = paired["method"] == VARIANTS[-1]
-    yield "fine-tuning-selection-paired", paired.assign(verdict=paired["verdict"].mask(is_dann, "too few seeds"))
+    def tables(methods: list[str], baseline: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+        own = {scenario: Evaluation.join(parts).where(method=methods) for scenario, parts in runs.items()}
+        return by_scenario(own, Evaluation.summary), by_scenario(own, lambda run: run.compare(baseline))
+
+    encoders = ["frozen", "frozen-zscore", *VARIANTS]
+    yield from _with_one_seed(study.name, *tables(encoders, "frozen"))
+    summary, paired = tables([name for name in run.methods if name not in encoders] + ["augmented-dann"], "full")
+    yield "fine-tuning-selection", summary
+    yield "fine-tuning-selection-paired", paired.drop(columns="verdict")
 
 
-def _against_frozen(study: Study, features: Mapping[str, FeatureSet], **facts: int) -> Tables:
-    """The scores and paired leads of each encoder, and of the paper's search on the augmented one."""
-    methods = {name: study.methods if name == "augmented" else {name: "full"} for name in features}
-    evaluation = Evaluation.join([_evaluate(study, study.scenario[0], features, *run) for run in methods.items()])
-    yield study.name, evaluation.summary().assign(seeds=1, **facts)
-    paired = pd.concat([evaluation.compare(name) for name in ("frozen", "augmented")])
-    yield f"{study.name}-paired", paired.drop(columns="verdict").assign(seeds=1)
+def _with_one_seed(name: str, summary: pd.DataFrame, paired: pd.DataFrame, **facts: int) -> Tables:
+    """The five repeats redraw only the intra-corpus speakers, so they support no verdict on fine-tuning."""
+    yield name, summary.assign(seeds=1, **facts)
+    yield f"{name}-paired", paired.drop(columns="verdict").assign(seeds=1)
+
+
+def _against_frozen(study: Study, frozen: FeatureSet, tuned: Mapping[str, FeatureSet], **facts: int) -> Tables:
+    evaluation = _evaluate(study, frozen, tuned)
+    paired = pd.concat(map(evaluation.compare, ("frozen", "augmented")))
+    return _with_one_seed(study.name, evaluation.summary(), paired, **facts)
 
 
 def _on_a_sample(study: FineTuning) -> Tables:
-    (features,) = _tune(study, sample(_stored_clips(study), SCORED_CLIPS), VARIANTS[:2]).values()
-    return _against_frozen(study, features)
+    folders, frozen = _tune(study, VARIANTS[:2]), sample(study.features, SCORED_CLIPS)
+    return _against_frozen(study, frozen, {name: _heard_by(folder, frozen) for (_, name), folder in folders.items()})
 
 
 def _with_defaults(study: FineTuning) -> Tables:
     folder = cache_folder() / "fine-tuning" / "default"
     record = finetune(study.scenario[0].sources, folder, study.encoder, study.plan)
-    features = {"frozen": study.features, "augmented": replace(study, encoder=str(folder)).features}
-    return _against_frozen(study, features, kept_step=record.kept_step)
+    tuned = {"augmented": replace(study, encoder=str(folder)).features}
+    return _against_frozen(study, study.features, tuned, kept_step=record.kept_step)
 
 
 BRIEF = FineTuning(
@@ -170,7 +142,7 @@ LONGER = FineTuning(
     clips, crops and sounds are as there. The SVM is trained and tested on a fixed random sample of 75 benchmark clips
     of each emotion in each corpus. The paper's search runs on the augmented encoder's features with five seeds.""",
     _on_a_sample,
-    methods=_SEARCHED,
+    methods=["generalization-ga"],
     scenario=[_TO_OTHER_LANGUAGES],
     encoder="openai/whisper-base",
     benchmark="both",
@@ -183,7 +155,7 @@ DEFAULT = FineTuning(
     benchmark clips and tested on those of EmoDB, nEMO and URDU. The paper's search runs on the tuned features with
     five seeds.""",
     _with_defaults,
-    methods=_SEARCHED,
+    methods=["generalization-ga"],
     scenario=[_TO_OTHER_LANGUAGES],
     benchmark="both",
     plan=TrainingPlan(),

@@ -40,14 +40,11 @@ def _search_curve(selector: GeneralizationSelector, on_targets: GramScorer) -> p
     """The fitness and the targets' UAR of the best mask so far, at up to 30 generations, closest at the start."""
     generations = np.unique(np.geomspace(1, selector.generations + 1, 30).round().astype(int)) - 1
     masks = np.array([selector.history_[generation].mask for generation in generations])
-    return pd.DataFrame(
-        {
-            "evaluations": (generations + 1) * selector.population,
-            "fitness": [selector.history_[generation].fitness for generation in generations],
-            "target_uar": on_targets(masks).mean(axis=1),
-            "all_features_uar": on_targets(np.ones_like(masks[:1])).mean(),
-            "n_features": masks.sum(axis=1),
-        }
+    return pd.DataFrame({"evaluations": (generations + 1) * selector.population}).assign(
+        fitness=[selector.history_[generation].fitness for generation in generations],
+        target_uar=on_targets(masks).mean(axis=1),
+        all_features_uar=on_targets(np.ones_like(masks[:1])).mean(),
+        n_features=masks.sum(axis=1),
     )
 
 
@@ -81,7 +78,8 @@ def trace_searches(
 
 
 def _tables(study: Study) -> Tables:
-    tables = trace_searches(study.estimators, *next(study.transfers()), study.seeds)
+    selectors = {name: selector_of(name, generations=250) for name in study.methods}
+    tables = trace_searches(selectors, *next(study.transfers()), study.seeds)
     return zip(("searches", "searches-stability"), tables, strict=True)
 
 
@@ -91,8 +89,6 @@ SEARCHES = Study(
     masks, five seeds each. Along the way the best mask so far gets a least-squares SVM on all the sources, at the
     penalty tuned for all features, and is scored on the targets. Those scores steer nothing.""",
     _tables,
-    methods={
-        name: selector_of(name, generations=250) for name in ("standard-ga", "generalization-ga", "generalization-pso")
-    },
+    methods=("standard-ga", "generalization-ga", "generalization-pso"),
     scenario=FROM_ENGLISH,
 )

@@ -1,6 +1,7 @@
 """What selection keeps, and whom the methods fail."""
 
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -13,33 +14,26 @@ from sercomp.studies.bias import probe_uar
 from sercomp.studies.method.searches import fitted_selectors
 from sercomp.studies.runner import Study, with_X
 from sercomp.studies.tables import Tables
+from sercomp.studies.verdict.selections import PROPOSED
 
-SELECTIONS = ("generalization-ga", "standard-ga")
+SELECTIONS = (PROPOSED, "standard-ga")
 FACTORS = {"corpus": "corpus", "gender": "gender", "speaker": "person"}
 
 
 def probes(features: FeatureSet, masks: dict[str, np.ndarray], seed: int = 0) -> pd.DataFrame:
     """How well a linear probe reads each factor from the features that each mask keeps."""
-    rows = [
-        (
-            factor,
-            method,
-            probe_uar(with_X(features, features.X[:, mask]), seed, column),
-            1 / len(set(features.column(column))),
-        )
-        for factor, column in FACTORS.items()
-        for method, mask in masks.items()
-    ]
+    rows = []
+    for (factor, column), (method, mask) in product(FACTORS.items(), masks.items()):
+        kept = with_X(features, features.X[:, mask])
+        rows.append((factor, method, probe_uar(kept, seed, column), 1 / kept.clips[column].nunique()))
     return pd.DataFrame(rows, columns=["factor", "method", "uar", "chance"])
 
 
 def group_scores(predictions: pd.DataFrame, factor: str) -> pd.DataFrame:
     """Each method's UAR in each group of each target, for the groups that have every emotion."""
-    keys, n_emotions = ["target", "method", "access", factor], predictions["emotion"].nunique()
-    recalls = (predictions["emotion"] == predictions["predicted"]).groupby([predictions[k] for k in (*keys, "emotion")])
-    by_emotion = recalls.mean().unstack("emotion")
-    table = by_emotion[by_emotion.count(axis=1) == n_emotions].mean(axis=1).rename("uar").reset_index()
-    return table.rename(columns={factor: "group"}).assign(factor=factor)
+    answers = predictions.assign(group=predictions[factor], right=predictions["emotion"] == predictions["predicted"])
+    recalls = answers.pivot_table("right", ["target", "method", "access", "group"], "emotion").dropna()
+    return recalls.mean(axis=1).reset_index(name="uar").assign(factor=factor)
 
 
 def _what_is_kept(study: Study) -> Tables:
@@ -47,9 +41,7 @@ def _what_is_kept(study: Study) -> Tables:
     for sources, target in study.transfers():
         evaluation = study.evaluate(SELECTIONS, [(sources, target)], keep_models=True)
         masks = {name: [selector.support_ for selector in fitted_selectors(evaluation, name)] for name in SELECTIONS}
-        masks[CONTROL] = [
-            np.random.default_rng(seed).permutation(mask) for seed, mask in enumerate(masks[SELECTIONS[0]])
-        ]
+        masks[CONTROL] = [np.random.default_rng(seed).permutation(mask) for seed, mask in enumerate(masks[PROPOSED])]
         agreement += [(target.corpora[0], name, "none", stability(np.array(own))) for name, own in masks.items()]
         everything = {"full": np.ones(sources.X.shape[1], bool)}
         for seed in range(study.seeds):
@@ -80,5 +72,5 @@ NUISANCE = Study(
     speaker from held-out clips. Subgroups and confusions come from the complete corpora. A group's UAR is over the
     emotions that it has, and only groups with all four count.""",
     _tables,
-    methods=("full", SELECTIONS[0], "recommended-adapted"),
+    methods=("full", PROPOSED, "recommended-adapted"),
 )

@@ -26,17 +26,8 @@ def _selection_tables(name: str, evaluation: Evaluation) -> Tables:
     yield f"{name}-paired", pd.concat(pairs)
 
 
-def _scenarios_within(leave_one_out: Evaluation) -> dict[str, Evaluation]:
-    return {
-        name: leave_one_out.where(target=[target for _, (target,) in RECORDED_SCENARIOS[name]])
-        for name in ("cross-condition", "cross-studio")
-    }
-
-
 def _leave_one_out(study: Study) -> Tables:
-    evaluation = study.evaluate()
-    for name, part in ({study.name: evaluation} | _scenarios_within(evaluation)).items():
-        yield from _selection_tables(name, part)
+    yield from _selection_tables(study.name, evaluation := study.evaluate())
     benchmark = benchmark_clips(study.features).clips[["corpus", "id"]].rename(columns={"corpus": "target"})
     summary = replace(evaluation, predictions=evaluation.predictions.merge(benchmark)).summary()
     yield "leave-one-out-benchmark", summary.drop(columns=["macro_f1", "intra_uar", "gap", "n_features"])
@@ -60,11 +51,11 @@ def _every_method(study: Study) -> Tables:
     for name, own in (("leave-one-out", study), ("cross-language", replace(study, scenario=CROSS_LANGUAGE.scenario))):
         measured = own.evaluate(with_gap, measure_gap=True).where(method=with_gap)
         runs[name] = Evaluation.join([measured, own.evaluate(rest).where(method=rest)])
-    runs |= _scenarios_within(runs["leave-one-out"])
-    yield "every-method", by_scenario({name: run.summary() for name, run in runs.items()})
-    paired = {name: pd.concat([run.compare("full"), run.compare(PROPOSED)]) for name, run in runs.items()}
-    yield "every-method-paired", means(by_scenario(paired))
-    yield "every-method-gap", by_scenario({name: _gap_changes(run) for name, run in runs.items()})
+    for name in ("cross-condition", "cross-studio"):
+        runs[name] = runs["leave-one-out"].where(target=[target for _, (target,) in RECORDED_SCENARIOS[name]])
+    yield "every-method", by_scenario(runs, Evaluation.summary)
+    yield "every-method-paired", means(by_scenario(runs, lambda run: pd.concat(map(run.compare, ("full", PROPOSED)))))
+    yield "every-method-gap", by_scenario(runs, _gap_changes)
 
 
 LEAVE_ONE_OUT = Study(
