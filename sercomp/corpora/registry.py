@@ -48,9 +48,10 @@ _ORIGINS: dict[str, Origin] = {
 }
 
 
-def _corpus(name: str, rows: Callable[[Path], Rows], **more: str) -> Corpus:
-    facts = _FACTS[name] | {"n_clips": int(_FACTS[name]["n_clips"] or 0) or None}
-    return Corpus(**facts, rows=rows, origin=_ORIGINS.get(name), **more)
+def _corpus(name: str, rows: Callable[[Path], Rows], **more: Any) -> Corpus:
+    facts = _FACTS[name] | more
+    facts["n_clips"] = int(facts["n_clips"]) if facts["n_clips"] else None
+    return Corpus(**facts, rows=rows, origin=_ORIGINS.get(name))
 
 
 OPEN_CORPORA = (

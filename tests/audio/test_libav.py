@@ -108,6 +108,12 @@ def test_half_a_file_is_cut_short(make, name):
         decode(path)
 
 
+def test_a_tag_that_is_not_utf8_costs_nothing(make):
+    path = make("tagged.avi", "-i in.wav -c:a pcm_s16le -metadata title=cafe")
+    path.write_bytes(path.read_bytes().replace(b"cafe", b"caf\xe9"))
+    assert decode(path).seconds == 4
+
+
 def test_a_mute_video_is_named(make):
     with pytest.raises(AudioError, match="no audio track"):
         decode(make("mute.mp4", f"{PICTURE} -c:v mpeg4"))

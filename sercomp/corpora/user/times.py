@@ -15,13 +15,14 @@ _ROUNDING = 0.5
 #: A heading without its spaces and punctuation. ELAN writes the units ``ss.msec`` and ``hh:mm:ss.ms``.
 _HEADING = re.compile(
     r"(?:t|time|seg|segment|utt|utterance|turn|clip|speech)?"
-    r"(?:(?P<start>start|begin|beg|onset|from|[tx]min|t0)|(?P<end>end|stop|finish|to|[tx]max|t1)"
+    r"(?:(?P<start>start|starting|begin|beginning|beg|onset|from|[tx]min|t0)"
+    r"|(?P<end>end|ending|stop|finish|to|[tx]max|t1|t2)"
     r"|(?P<duration>duration|dur|length|len)|(?P<offset>offset))"
-    r"(?:time|timestamp)?(?:in)?(?P<unit>s|secs?|seconds|ssmsec|(?:hh)?mmss(?:ms)?|ms|msecs?|millis|milliseconds)?"
+    r"(?:time|timestamp|point)?(?:in)?(?P<unit>s|secs?|seconds|ssmsec|(?:hh)?mmss(?:ms)?|ms|msecs?|millis|milliseconds)?"
 )
 #: What marks any other heading as a time, such as ``start_frame``.
 _TIME_WORDS = {
-    "start": r"(?i)(?!.*date).*\b(start|begin|onset|offset)(s?\b|time|frame|sample)",
+    "start": r"(?i)in( point)?$|(?!.*date).*\b(start|begin|onset|offset)(s?\b|time|frame|sample)",
     "end": r"(?i)(?!.*date).*\b(end|stop|dur|duration|length)(s?\b|time|frame|sample)",
     "other": r"(?i).*\b(time|sec|seconds|ms|start|end)(stamp|code)?s?\b",
 }
