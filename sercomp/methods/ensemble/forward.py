@@ -41,12 +41,8 @@ class ForwardSelection:
         self._targets = np.where(codes[:, None] == np.arange(len(intercept)), 1, -1).astype(gram.dtype)
         self._positive = codes == favoured
 
-    def f_scores(self) -> np.ndarray:
-        """For each feature, the favoured class's F-score were it added and the classifier refitted."""
-        return self._judge()[0]
-
-    def _judge(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The F-scores, the part of each candidate that the chosen features predict, and each one's weights."""
+    def candidates(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For each feature, were it added: the F-score, what the chosen features predict of it, and its weights."""
         n_chosen = len(self.features)
         explained, weights = self._whitened[:n_chosen].T @ self._factor[:n_chosen], self._cross / self._variance
         false_alarms, hits = _count_wins(self._X, explained, weights, self._scores, self._favoured, self._positive)
@@ -55,7 +51,7 @@ class ForwardSelection:
 
     def best(self, available: np.ndarray) -> int:
         """The available feature with the best F-score. Few clips make many ties; the least squared error wins."""
-        scores, explained, weights = self._judge()
+        scores, explained, weights = self.candidates()
         scores = (scores + 1) * available
         scores[self.features] = 0
         tied = np.flatnonzero(scores == scores.max())

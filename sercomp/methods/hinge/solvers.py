@@ -30,6 +30,7 @@ def dual_descent(
     return w, alpha
 
 
+@njit(cache=True)
 def pegasos(
     w: np.ndarray, X: np.ndarray, signs: np.ndarray, visits: np.ndarray, penalty: float, first_step: int
 ) -> np.ndarray:
@@ -37,21 +38,14 @@ def pegasos(
 
     At ``t = 1`` the first factor is 0, so starting there erases ``w``.
     """
-    X, signs = np.ascontiguousarray(X, np.float32), np.ascontiguousarray(signs, float)
     # Tracking penalty * t * w turns the shrinking into a change of scale, so most steps write nothing.
-    total = penalty * (first_step - 1) * np.asarray(w, float)
-    _accumulate(total, X, signs, visits, float(penalty), first_step - 1)
-    return total / (penalty * (first_step - 1 + len(visits)))
-
-
-@njit(cache=True, fastmath=True)
-def _accumulate(
-    total: np.ndarray, X: np.ndarray, signs: np.ndarray, visits: np.ndarray, penalty: float, steps_done: int
-) -> None:
+    steps_done = first_step - 1
+    total = penalty * steps_done * w
     for i in visits:
         if steps_done == 0 or signs[i] * _dot(X[i], total) < penalty * steps_done:
             _add(total, signs[i], X[i])
         steps_done += 1
+    return total / (penalty * steps_done)
 
 
 @njit(cache=True, fastmath=True)

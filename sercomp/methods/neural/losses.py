@@ -110,9 +110,8 @@ class Objective(nn.Module):
         """Cross-entropy in which each group in the batch counts equally, and an unknown one not at all."""
         groups = self.groups[rows]
         weights = (groups >= 0) / np.bincount(groups + 1)[groups + 1]
-        losses = functional.cross_entropy(
-            self.auxiliary_head(features), _on(features, groups.clip(0)), reduction="none"
-        )
+        scores = self.auxiliary_head(features)
+        losses = functional.cross_entropy(scores, _on(features, groups.clip(0)), reduction="none")
         return losses @ _on(features, (weights / max(weights.sum(), 1)).astype("f4"))
 
     def _discrepancy(self, features: Tensor, rows: np.ndarray, scores: Tensor) -> Tensor:

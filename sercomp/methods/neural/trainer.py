@@ -158,16 +158,10 @@ class Trainer:
     def save(self, path: Path, run: str) -> None:
         """Write all that is needed to go on, whole or not at all. ``run`` tells this run from any other."""
         groups = {"now": self._weights, "best": self._best} | self._optimiser.state_dict()["state"]
-        tensors = {
-            f"{group}/{name}": value.detach() for group, named in groups.items() for name, value in named.items()
-        }
+        tensors = {f"{group}/{name}": own[name].detach().contiguous() for group, own in groups.items() for name in own}
         progress = {"history": self.history, "kept_step": self.kept_step, "scaler": self._scaler.state_dict()}
         with replacing(path) as scratch:
-            save_file(
-                {name: tensor.contiguous() for name, tensor in tensors.items()},
-                scratch,
-                {"run": run, "progress": json.dumps(progress)},
-            )
+            save_file(tensors, scratch, {"run": run, "progress": json.dumps(progress)})
 
     def resume(self, path: Path, run: str) -> None:
         """Go on from a checkpoint of the same run."""

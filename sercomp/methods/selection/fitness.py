@@ -36,9 +36,9 @@ class MaskScorer(ABC):
     def __post_init__(self) -> None:
         self._codes, self._groups = as_groups(self.y, len(self.y)), as_groups(self.corpus, len(self.y))
         self._n_classes = self._codes.max() + 1
-        self._validation_rows = [np.concatenate(fold.validation_sets) for fold in self.folds]
+        self._held = [np.concatenate(fold.validation_sets) for fold in self.folds]
         self._credit = [self._credit_per_clip(fold) for fold in self.folds]
-        self._prepared = list(map(self._prepare, self.folds, self._validation_rows))
+        self._prepared = list(map(self._prepare, self.folds, self._held))
 
     def __call__(self, masks: np.ndarray) -> np.ndarray:
         """Return a masks-by-validation-sets array of scores from 0 to 1. An empty mask scores 0."""
@@ -47,12 +47,8 @@ class MaskScorer(ABC):
         usable = np.flatnonzero(masks.any(axis=1))
         for start in range(0, len(usable), _BATCH):
             batch = usable[start : start + _BATCH]
-            scores[batch] = np.hstack(
-                [
-                    (self.predict(fold, masks[batch]) == self._codes[rows]) @ self._credit[fold]
-                    for fold, rows in enumerate(self._validation_rows)
-                ]
-            )
+            right = (self.predict(fold, masks[batch]) == self._codes[rows] for fold, rows in enumerate(self._held))
+            scores[batch] = np.hstack(list(map(np.matmul, right, self._credit)))
         return scores
 
     @abstractmethod

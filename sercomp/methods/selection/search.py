@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
-from deap import base, tools
+from deap import tools
 from scipy.special import expit
 
 BatchFitness = Callable[[np.ndarray], np.ndarray]
@@ -22,23 +22,16 @@ _GLOBAL_RANDOM = threading.Lock()
 
 @dataclass(frozen=True)
 class Generation:
-    """The best mask so far, its fitness, and the mean fitness of the population."""
+    """The best mask so far, and its fitness."""
 
     mask: np.ndarray
     fitness: float
-    mean_fitness: float
-
-
-class _Maximised(base.Fitness):
-    weights = (1.0,)
 
 
 class _Genome(bytearray):
-    """A DEAP individual. It is a plain class because those of ``deap.creator`` cannot be pickled."""
+    """A mask as DEAP's operators take it: bits that can be changed, and a fitness that can be compared."""
 
-    def __init__(self, bits: bytes | bytearray) -> None:
-        super().__init__(bits)
-        self.fitness = _Maximised()
+    fitness: float
 
 
 def genetic_search(
@@ -51,10 +44,9 @@ def genetic_search(
     for _ in range(generations + 1):
         values = fitness(np.frombuffer(b"".join(children), dtype=bool).reshape(size, n_features))
         for child, value in zip(children, values, strict=True):
-            child.fitness.values = (float(value),)
+            child.fitness = float(value)
         population = tools.selBest(tools.selBest(population, _ELITES) + children, size)
-        best = population[0]
-        yield Generation(np.frombuffer(best, dtype=bool).copy(), best.fitness.values[0], float(values.mean()))
+        yield Generation(np.frombuffer(population[0], dtype=bool).copy(), population[0].fitness)
         with _seeded_global_random(int(rng.integers(2**63))):
             children = _breed(population)
 
@@ -94,7 +86,7 @@ def swarm_search(
         improved = values > own_fitness
         own_best[improved], own_fitness[improved] = positions[improved], values[improved]
         leader = own_best[own_fitness.argmax()].copy()
-        yield Generation(leader, float(own_fitness.max()), float(values.mean()))
+        yield Generation(leader, float(own_fitness.max()))
         for attractor in (own_best, leader):
             velocities += _ATTRACTION * rng.random(first.shape) * (attractor.astype(float) - positions)
         velocities = velocities.clip(-fastest, fastest)

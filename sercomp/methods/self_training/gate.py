@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -41,22 +42,16 @@ def validate_gate(targets: Sequence[PseudoTarget], batches: pd.DataFrame) -> tup
     """The gate, and which of the `simulated_batches` it lets through."""
     seen = [_scores_per_perturbation(target, number % len(target.pools)) for number, target in enumerate(targets)]
     # A test that had learnt from the source that it judges would see through it too easily.
-    tests = [_learn(seen[:source] + seen[source + 1 :] or seen) for source in range(len(targets))]
+    tests = [LabelShiftTest.of(chain.from_iterable(seen[:own] + seen[own + 1 :] or seen)) for own in range(len(seen))]
     uneven, single = np.hstack(
         [tests[source].evidence(targets[source].others.judge.scores(X)) for source, X, _ in stacked(targets, batches)]
     )
     uneven_limit = float(np.quantile(uneven[batches["prior"] == FAIR], 1 - ERROR_RATE))
     single_limit = min(float(np.quantile(single[batches["prior"] == ALONE], ERROR_RATE)), _LOOSEST_SINGLE_LIMIT)
-    return LabelShiftGate(_learn(seen), uneven_limit, single_limit), (uneven <= uneven_limit) & (single <= single_limit)
+    gate = LabelShiftGate(LabelShiftTest.of(chain.from_iterable(seen)), uneven_limit, single_limit)
+    return gate, (uneven <= uneven_limit) & (single <= single_limit)
 
 
 def _scores_per_perturbation(target: PseudoTarget, special: int) -> list[tuple[np.ndarray, np.ndarray]]:
-    rows = np.arange(len(target.codes))
-    return [
-        (target.others.judge.scores(target.features(rows, perturbation, special)), target.codes)
-        for perturbation in PERTURBATIONS
-    ]
-
-
-def _learn(seen: list[list[tuple[np.ndarray, np.ndarray]]]) -> LabelShiftTest:
-    return LabelShiftTest.of([scored for perturbations in seen for scored in perturbations])
+    perturbed = (target.features(np.arange(len(target.codes)), kind, special) for kind in PERTURBATIONS)
+    return [(target.others.judge.scores(X), target.codes) for X in perturbed]

@@ -4,6 +4,7 @@ Both move the mean score. But a shift moves all the classes' clusters together, 
 So the scores are fitted as a Gaussian for each class: with equal shares, with free ones, and with one class alone.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,7 +32,7 @@ class LabelShiftTest:
     between: np.ndarray
 
     @classmethod
-    def of(cls, left_out: list[tuple[np.ndarray, np.ndarray]]) -> "LabelShiftTest":
+    def of(cls, left_out: Iterable[tuple[np.ndarray, np.ndarray]]) -> "LabelShiftTest":
         """Learn from the class scores and class numbers of corpora that the classifier had not seen."""
         centres, spreads = [], []
         for scores, codes in left_out:

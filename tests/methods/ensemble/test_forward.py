@@ -22,6 +22,6 @@ def test_every_candidate_scores_as_after_refitting_to_1e_12(n_classes, beta):
             for columns in ([*selection.features, j] for j in candidates)
         ]
         expected = [fbeta_score(y_new == 1, predicted == 1, beta=beta) for predicted in refitted]
-        np.testing.assert_allclose(selection.f_scores()[candidates], expected, atol=1e-12)
+        np.testing.assert_allclose(selection.candidates()[0][candidates], expected, atol=1e-12)
         selection.add(feature)
     assert len(set(expected)) > 1
