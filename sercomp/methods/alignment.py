@@ -1,32 +1,22 @@
 """The cheap cures: move each corpus's features onto the target's, by means and deviations or by covariances too."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import validate_data
 
 from sercomp.errors import SercompError, unknown_name
+from sercomp.methods.base import FLOATS, Target, checked_clips, checked_target
 from sercomp.methods.contract import fit_with
 from sercomp.methods.linear.svm import LeastSquaresSVM
 from sercomp.methods.splits import PerClip
 
-#: With fewer clips, a corpus's mean says more about which emotions were drawn than about its studio.
-FEWEST_TARGET_CLIPS = 20
 
-
-def checked_target(estimator: BaseEstimator, X_target: np.ndarray | None, dtype: Any = "numeric") -> np.ndarray:
-    """The unlabelled clips whose mean a method will align the sources with."""
-    if X_target is None or len(X_target) < FEWEST_TARGET_CLIPS:
-        raise SercompError(
-            f"{type(estimator).__name__} needs at least {FEWEST_TARGET_CLIPS} unlabelled target clips as X_target. "
-            "With fewer, use a method whose access is none."
-        )
-    return validate_data(estimator, X_target, reset=False, dtype=dtype)
-
-
+@dataclass(eq=False, repr=False)
 class CorpusAligner(ClassifierMixin, BaseEstimator):
     """Z-score each corpus on its own clips, optionally give the sources the target's correlations, then classify.
 
@@ -42,10 +32,9 @@ class CorpusAligner(ClassifierMixin, BaseEstimator):
 
     access = "unlabelled"
 
-    def __init__(self, classifier: Any = None, shrinkage: float | None = None, random_state: int | None = 0) -> None:
-        self.classifier = classifier
-        self.shrinkage = shrinkage
-        self.random_state = random_state
+    classifier: Any = None
+    shrinkage: float | None = None
+    random_state: int | None = 0
 
     def fit(
         self,
@@ -54,9 +43,9 @@ class CorpusAligner(ClassifierMixin, BaseEstimator):
         corpus: PerClip = None,
         speaker: PerClip = None,
         tuned_on: PerClip = None,
-        X_target: np.ndarray | None = None,
+        X_target: Target = None,
     ) -> Self:
-        X, y = validate_data(self, X, y, dtype=(np.float64, np.float32))
+        X, y = validate_data(self, X, y, dtype=FLOATS)
         X_target = checked_target(self, X_target, X.dtype)
         if self.shrinkage is not None and not 0 < self.shrinkage <= 1:
             raise SercompError(f"The shrinkage must be above 0 and at most 1, not {self.shrinkage}.")
@@ -79,8 +68,7 @@ class CorpusAligner(ClassifierMixin, BaseEstimator):
 
     def align(self, X: np.ndarray, corpus: PerClip = None) -> np.ndarray:
         """The features that the classifier sees: of target clips, or of clips from the named source corpora."""
-        check_is_fitted(self)
-        X = validate_data(self, X, reset=False, dtype=(np.float64, np.float32))
+        X = checked_clips(self, X, FLOATS)
         return self.target_scaler_.transform(X) if corpus is None else self._align(X, np.asarray(corpus))
 
     def _align(self, X: np.ndarray, corpus: np.ndarray) -> np.ndarray:

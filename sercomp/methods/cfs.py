@@ -1,17 +1,18 @@
 """Correlation ranking, then correlation-based feature selection (CFS), as in Abdelwahab and Busso (2015)."""
 
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import validate_data
 
 from sercomp.errors import SercompError
+from sercomp.methods.base import checked_sources
 from sercomp.methods.linear.gram import balanced_weights
 from sercomp.methods.selection.selectors import MaskSelector
 from sercomp.methods.splits import PerClip
 
 
+@dataclass(eq=False, repr=False)
 class CorrelationSelector(MaskSelector):
     """Keep features that each follow the class, and that do not follow each other.
 
@@ -25,26 +26,24 @@ class CorrelationSelector(MaskSelector):
         merit_: The merit after each choice.
     """
 
-    def __init__(self, n_features: int = 50, n_ranked: int = 500) -> None:
-        self.n_features = n_features
-        self.n_ranked = n_ranked
+    n_features: int = 50
+    n_ranked: int = 500
 
     def fit(self, X: np.ndarray, y: np.ndarray, corpus: PerClip = None) -> Self:
-        X, y = validate_data(self, X, y, dtype=(np.float64, np.float32))
-        check_classification_targets(y)
+        X, codes = checked_sources(self, X, y)
         varying = np.flatnonzero(np.ptp(X, axis=0) > 0)
         if not 1 <= self.n_features <= min(self.n_ranked, len(varying)):
             raise SercompError(
                 f"Cannot keep {self.n_features} features when {len(varying)} vary and {self.n_ranked} are ranked. "
                 "Change n_features."
             )
-        weights = balanced_weights(y, corpus)
+        weights = balanced_weights(codes, corpus)
         root = np.sqrt(weights)[:, None]
         # Columns of length 1, whose dot products are weighted correlations.
         units = X - weights @ X
         units *= root
         units /= np.maximum(np.sqrt(np.einsum("ij,ij->j", units, units)), np.finfo(float).tiny)
-        members = (y[:, None] == np.unique(y)) * root
+        members = (codes[:, None] == np.unique(codes)) * root
         ratios = np.linalg.norm((members / np.linalg.norm(members, axis=0)).T @ units, axis=0)
         self.relevance_ = np.zeros(X.shape[1])
         self.relevance_[varying] = ratios[varying]

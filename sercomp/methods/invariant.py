@@ -8,12 +8,12 @@ import pandas as pd
 import torch
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import StandardScaler
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import validate_data
 
 from sercomp.errors import SercompError
 from sercomp.features.encoders.tuned import TRAINING, UNLABELLED
-from sercomp.methods.linear.gram import balanced_weights
+from sercomp.methods.base import Target, checked_clips
+from sercomp.methods.linear.gram import balanced_weights, weighted_scaler
 from sercomp.methods.linear.svm import LeastSquaresSVM
 from sercomp.methods.neural.losses import seeded_linear
 from sercomp.methods.neural.plan import ALIGNING_LOSSES, TrainingPlan
@@ -76,7 +76,7 @@ class InvariantNetwork(TransformerMixin, BaseEstimator):
         corpus: PerClip = None,
         speaker: PerClip = None,
         gender: PerClip = None,
-        X_target: np.ndarray | None = None,
+        X_target: Target = None,
     ) -> Self:
         X, y = validate_data(self, X, y, dtype=np.float32)
         if self.width < 1 or not 0 <= self.dropout < 1:
@@ -84,11 +84,11 @@ class InvariantNetwork(TransformerMixin, BaseEstimator):
         corpus = as_groups(corpus, len(y))
         clips = pd.DataFrame({"role": TRAINING, "emotion": y, "corpus": corpus, "person": speaker, "gender": gender})
         clips["gender"] = clips["gender"].where(clips["gender"] != "unknown")
-        scaler = StandardScaler().fit(X, sample_weight=balanced_weights(y, corpus))
+        scaler = weighted_scaler(X, balanced_weights(y, corpus))
         if self.access == "unlabelled":
             if X_target is None:
                 raise SercompError(f"{self.auxiliary} needs unlabelled clips as X_target, or use_target=False.")
-            X = np.vstack([X, validate_data(self, X_target, reset=False, dtype=np.float32)])
+            X = np.vstack([X, checked_clips(self, X_target, np.float32)])
             target = pd.DataFrame({"role": UNLABELLED, "corpus": corpus.max() + 1}, range(len(X_target)))
             clips = pd.concat([clips, target], ignore_index=True)
         rng = np.random.default_rng(self.random_state)
@@ -110,8 +110,7 @@ class InvariantNetwork(TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: np.ndarray) -> np.ndarray:
-        check_is_fitted(self)
-        return np.tanh(validate_data(self, X, reset=False) @ self.coef_.T + self.intercept_)
+        return np.tanh(checked_clips(self, X) @ self.coef_.T + self.intercept_)
 
 
 def learn_then_classify(auxiliary: str | None, **settings: Any) -> Pipeline:

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy import special
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, has_fit_parameter, validate_data
+from sklearn.utils.validation import has_fit_parameter
 
 from sercomp.errors import SercompError, unknown_name
+from sercomp.methods.base import checked_clips, checked_sources
 from sercomp.methods.contract import fit_with, steps_of
 from sercomp.methods.soft_network import SoftLabelNetwork
 from sercomp.methods.splits import PerClip, as_groups, hold_out_speakers
@@ -179,10 +179,8 @@ class RejectOption(ClassifierMixin, BaseEstimator):
     ) -> Self:
         """Train and calibrate. ``votes`` are soft labels: listeners' counts, a column for each sorted class."""
         self._check_settings(soft=votes is not None)
-        X, y = validate_data(self, X, y)
-        check_classification_targets(y)
-        self.classes_ = np.unique(y)
-        corpus = as_groups(corpus, len(y))
+        X, codes = checked_sources(self, X, y, "numeric")
+        y, corpus = self.classes_[codes], as_groups(corpus, len(X))
         speaker = np.arange(len(y)) if speaker is None else np.asarray(speaker)
         rng = np.random.default_rng(self.random_state)
         held = hold_out_speakers(y, speaker, corpus, self.calibration_share, rng, barred=tuned_on)
@@ -220,8 +218,8 @@ class RejectOption(ClassifierMixin, BaseEstimator):
         return self
 
     def predict_proba(self, X: np.ndarray) -> np.ndarray:
-        check_is_fitted(self)
-        return self.estimator_.predict_proba(validate_data(self, X, reset=False))
+        X = checked_clips(self, X)
+        return self.estimator_.predict_proba(X)
 
     def predict(self, X: np.ndarray) -> np.ndarray:
         best = self.predict_proba(X).argmax(axis=1)

@@ -7,11 +7,10 @@ from typing import Self
 import numpy as np
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
 
 from sercomp.errors import SercompError
+from sercomp.methods.base import checked_clips, checked_sources
 from sercomp.methods.linear.gram import balanced_weights, weighted_scaler
-from sercomp.methods.linear.svm import class_codes
 from sercomp.methods.splits import PerClip
 
 
@@ -38,12 +37,11 @@ class SoftLabelNetwork(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: np.ndarray, y: np.ndarray, corpus: PerClip = None, votes: PerClip = None) -> Self:
         """Learn ``y``, or the shares of ``votes``: a row for each clip and a column for each sorted class."""
-        X, y = validate_data(self, X, y, dtype=(np.float32, np.float64))
-        self.classes_, codes = class_codes(y)
+        X, codes = checked_sources(self, X, y, (np.float32, np.float64))
         if min(self.epochs, self.batch_size, *self.hidden) < 1:
             raise SercompError("The epochs, the batch size and each layer's width must be at least 1.")
-        shares = np.eye(len(self.classes_))[codes] if votes is None else self._shares(votes, len(y))
-        weights = balanced_weights(codes, corpus) * len(y)
+        shares = np.eye(len(self.classes_))[codes] if votes is None else self._shares(votes, len(X))
+        weights = balanced_weights(codes, corpus) * len(X)
         self.scaler_ = weighted_scaler(X, weights)
         self.layers_ = self._train(self.scaler_.transform(X), shares * weights[:, None])
         return self
@@ -84,8 +82,8 @@ class SoftLabelNetwork(ClassifierMixin, BaseEstimator):
         return [(weights.detach().numpy().T, bias.detach().numpy()) for weights, bias in layers]
 
     def predict_proba(self, X: np.ndarray) -> np.ndarray:
-        check_is_fitted(self)
-        signal = self.scaler_.transform(validate_data(self, X, reset=False, dtype=(np.float32, np.float64)))
+        X = checked_clips(self, X, (np.float32, np.float64))
+        signal = self.scaler_.transform(X)
         for weights, bias in self.layers_[:-1]:
             signal = np.maximum(signal @ weights + bias, 0)
         weights, bias = self.layers_[-1]

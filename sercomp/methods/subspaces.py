@@ -14,6 +14,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from sercomp.errors import SercompError
+from sercomp.methods.base import FLOATS, Target
 from sercomp.methods.linear.gram import balanced_weights, weighted_scaler
 from sercomp.methods.linear.svm import LeastSquaresSVM, tune_projection
 from sercomp.methods.splits import PerClip
@@ -31,6 +32,7 @@ class _Projection:
         return (X - self.origin) @ self.axes
 
 
+@dataclass(eq=False, repr=False)
 class _Subspace(ClassifierMixin, BaseEstimator, ABC):
     """Standardise with the sources, project under the best candidate, and classify with the self-tuning SVM.
 
@@ -38,21 +40,23 @@ class _Subspace(ClassifierMixin, BaseEstimator, ABC):
         choice_: The candidate in use.
     """
 
-    def __init__(self, candidates: Sequence[float] = DIMENSIONS, random_state: int | None = 0) -> None:
-        self.candidates = candidates
-        self.random_state = random_state
+    access = "none"
+
+    candidates: Sequence[float] = DIMENSIONS
+    random_state: int | None = 0
 
     @abstractmethod
     def _learn(self, X: np.ndarray, y: np.ndarray, target: Any, candidates: Sequence[Any]) -> Iterator[Any]:
         """For each candidate, the projected sources and a function that projects target clips."""
 
-    def fit(self, X: np.ndarray, y: np.ndarray, corpus: PerClip = None, speaker: PerClip = None) -> Self:
-        return self._fit(X, y, corpus, speaker, None)
-
-    def _fit(self, X: np.ndarray, y: np.ndarray, corpus: PerClip, speaker: PerClip, target: np.ndarray | None) -> Self:
-        X, y = validate_data(self, X, y, dtype=(np.float64, np.float32))
+    def fit(
+        self, X: np.ndarray, y: np.ndarray, corpus: PerClip = None, speaker: PerClip = None, X_target: Target = None
+    ) -> Self:
+        if X_target is None and self.access == "unlabelled":
+            raise SercompError("Subspace alignment adapts to a target. Pass its unlabelled clips to fit as X_target.")
+        X, y = validate_data(self, X, y, dtype=FLOATS)
         self.scaler_ = weighted_scaler(X, balanced_weights(y, corpus))
-        X, target = self.scaler_.transform(X), None if target is None else self.scaler_.transform(target)
+        X, target = self.scaler_.transform(X), None if X_target is None else self.scaler_.transform(X_target)
 
         def project(train: np.ndarray, held: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
             for known, projection in self._learn(X[train], y[train], X[held], self.candidates):
@@ -79,11 +83,11 @@ class PrincipalSubspace(_Subspace):
             yield project(X), project
 
 
+@dataclass(eq=False, repr=False)
 class DiscriminantSubspace(_Subspace):
     """scikit-learn's LDA of the sources. The candidates shrink the covariance towards its diagonal's mean."""
 
-    def __init__(self, candidates: Sequence[float] = SHRINKAGES, random_state: int | None = 0) -> None:
-        super().__init__(candidates, random_state)
+    candidates: Sequence[float] = SHRINKAGES
 
     def _learn(self, X: np.ndarray, y: np.ndarray, target: Any, candidates: Sequence[float]) -> Iterator[Any]:
         n_dimensions = len(np.unique(y)) - 1
@@ -101,18 +105,6 @@ class AlignedSubspace(_Subspace):
 
     access = "unlabelled"
 
-    def fit(
-        self,
-        X: np.ndarray,
-        y: np.ndarray,
-        corpus: PerClip = None,
-        speaker: PerClip = None,
-        X_target: np.ndarray | None = None,
-    ) -> Self:
-        if X_target is None:
-            raise SercompError("Subspace alignment adapts to a target. Pass its unlabelled clips to fit as X_target.")
-        return self._fit(X, y, corpus, speaker, X_target)
-
     def _learn(self, X: np.ndarray, y: np.ndarray, target: Any, candidates: Sequence[int]) -> Iterator[Any]:
         try:
             from skada import SubspaceAlignmentAdapter
@@ -126,15 +118,11 @@ class AlignedSubspace(_Subspace):
             yield components[:, :n] @ adapter.M_[:n, :n], _Projection(other.mean_, other.components_[:n].T)
 
 
+@dataclass(eq=False, repr=False)
 class NuisanceProjection(TransformerMixin, BaseEstimator):
-    """Standardise, then remove the leading directions of the speakers' means. A corpus's shift is among them.
+    """Standardise, then remove the leading directions of the speakers' means. A corpus's shift is among them."""
 
-    Args:
-        n_directions: How many to remove, at most.
-    """
-
-    def __init__(self, n_directions: int = 10) -> None:
-        self.n_directions = n_directions
+    n_directions: int = 10
 
     def fit(self, X: np.ndarray, y: np.ndarray, speaker: np.ndarray) -> Self:
         self.scaler_ = StandardScaler().fit(X)

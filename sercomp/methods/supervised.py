@@ -1,37 +1,30 @@
 """Supervised adaptation (Abdelwahab and Busso 2015): correct a source SVM with a few labelled target clips."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from abc import abstractmethod
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from sercomp.errors import SercompError
+from sercomp.methods.base import Annotate, Target, checked_pool
 from sercomp.methods.hinge import HingeSVM, Support
 from sercomp.methods.hinge.solvers import dual_descent, pegasos
 from sercomp.methods.linear.gram import balanced_weights
-from sercomp.methods.linear.svm import PENALTIES
 from sercomp.methods.splits import PerClip
 
 _INHERITED = ("classes_", "n_features_in_", "penalty_", "scaler_", "support_")
 _STAGES = 40
 
 
-class _AdaptedSVM(HingeSVM, ABC):
+@dataclass(eq=False, repr=False)
+class _AdaptedSVM(HingeSVM):
     """What both schemes share: the source model, the choice of clips, and the weight of their labels."""
 
     access = "labelled"
 
-    def __init__(
-        self,
-        penalty: float | Sequence[float] = PENALTIES,
-        weight: float = 1.0,
-        tolerance: float = 0.01,
-        random_state: int | None = 0,
-    ) -> None:
-        super().__init__(penalty, tolerance, random_state)
-        self.weight = weight
+    weight: float = 1.0
 
     def fit(
         self,
@@ -39,21 +32,14 @@ class _AdaptedSVM(HingeSVM, ABC):
         y: np.ndarray,
         corpus: PerClip = None,
         speaker: PerClip = None,
-        X_target: np.ndarray | None = None,
-        annotate: Callable[[np.ndarray], np.ndarray] | None = None,
+        X_target: Target = None,
+        annotate: Annotate = None,
         budget: int = 100,
     ) -> Self:
         """Train on the sources, then label ``budget`` random rows of ``X_target``, if given, and adapt to them."""
         if X_target is None and annotate is None:
             return super().fit(X, y, corpus, speaker)
-        if X_target is None or annotate is None:
-            raise SercompError("Adaptation needs both X_target and annotate, which gives the labels of its rows.")
-        if budget < 1:
-            raise SercompError(f"The budget must be at least 1 label, not {budget}.")
-        if budget > len(X_target):
-            raise SercompError(
-                f"The budget of {budget} labels is larger than the pool of {len(X_target)} clips. Lower the budget."
-            )
+        X_target, annotate = checked_pool(X_target, annotate, budget)
         rows = np.random.default_rng(self.random_state).permutation(len(X_target))[:budget]
         return self.adapt(super().fit(X, y, corpus, speaker), np.asarray(X_target)[rows], annotate(rows))
 
@@ -93,7 +79,6 @@ class AdaptiveSVM(_AdaptedSVM):
     Args:
         penalty: As for `HingeSVM`. The correction is penalised as the source model was.
         weight: What the labelled clips weigh together, where the source clips weighed 1. Near 0, nothing moves.
-        tolerance: As for `HingeSVM`.
         random_state: Seeds the choice of clips to label.
     """
 
@@ -103,6 +88,7 @@ class AdaptiveSVM(_AdaptedSVM):
             self.boundaries_[k] += dual_descent(new.clips, new.signs[:, k], costs, old_scores, self.tolerance)[0]
 
 
+@dataclass(eq=False, repr=False)
 class IncrementalSVM(_AdaptedSVM):
     """Go on training the source SVM by Pegasos, on its support vectors and the labelled target clips.
 
@@ -111,20 +97,10 @@ class IncrementalSVM(_AdaptedSVM):
         weight: What the labelled clips weigh together, where the source clips weighed 1. The poster draws all
             clips alike, which is the number of labelled clips over the number of source clips.
         steps: Pegasos steps for each boundary. The source model counts as a tenth as many, already taken.
-        tolerance: As for `HingeSVM`.
         random_state: Seeds the choice of clips to label, and the steps.
     """
 
-    def __init__(
-        self,
-        penalty: float | Sequence[float] = PENALTIES,
-        weight: float = 1.0,
-        steps: int = 100_000,
-        tolerance: float = 0.01,
-        random_state: int | None = 0,
-    ) -> None:
-        super().__init__(penalty, weight, tolerance, random_state)
-        self.steps = steps
+    steps: int = 100_000
 
     def _move(self, new: Support, boundaries: np.ndarray) -> None:
         if self.steps < _STAGES:

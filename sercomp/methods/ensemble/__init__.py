@@ -1,14 +1,14 @@
 """Ensemble feature selection with active learning (Abdelwahab and Busso 2017)."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
-from sercomp.errors import SercompError, unknown_name
+from sercomp.errors import unknown_name
+from sercomp.methods.base import Annotate, Target, checked_clips, checked_pool, checked_sources
 from sercomp.methods.ensemble.feature_pool import PAPER_POOL, FeaturePool
 from sercomp.methods.ensemble.voting import STRATEGIES, labelling_order
 from sercomp.methods.splits import PerClip
@@ -55,37 +55,32 @@ class EnsembleSelection(ClassifierMixin, BaseEstimator):
         self,
         X: np.ndarray,
         y: np.ndarray,
-        X_target: np.ndarray | None = None,
-        annotate: Callable[[np.ndarray], np.ndarray] | None = None,
+        X_target: Target = None,
+        annotate: Annotate = None,
         budget: int = 100,
         corpus: PerClip = None,
         speaker: PerClip = None,
     ) -> Self:
-        X, y = validate_data(self, X, y, dtype=(np.float64, np.float32))
-        settings = self.get_params()
+        X, codes = checked_sources(self, X, y)
+        settings, y = self.get_params(), self.classes_[codes]
         if settings.pop("strategy") == SOURCE:
             pool = FeaturePool(X, y, corpus, speaker, **settings)
             self.committee_, self.labelled_, labels = pool.source_ensemble, np.array([], int), y[:0]
+        elif self.strategy not in STRATEGIES:
+            raise unknown_name("strategy", self.strategy, (*STRATEGIES, SOURCE))
         else:
-            if self.strategy not in STRATEGIES:
-                raise unknown_name("strategy", self.strategy, (*STRATEGIES, SOURCE))
-            if X_target is None or annotate is None:
-                raise SercompError("Ensemble selection labels target clips. Pass X_target and annotate to fit.")
-            target = validate_data(self, X_target, reset=False)
-            if not 1 <= budget <= len(target):
-                raise SercompError(f"The budget must be from 1 to the {len(target)} clips of the pool, not {budget}.")
-            pool = FeaturePool(X, y, corpus, speaker, **settings)
+            X_target, annotate = checked_pool(X_target, annotate, budget)
+            target, pool = checked_clips(self, X_target), FeaturePool(X, y, corpus, speaker, **settings)
             judge = None if self.strategy == "random" else pool.source_ensemble
             self.labelled_ = labelling_order(self.strategy, judge, target, self.random_state)[:budget]
             labels = annotate(self.labelled_)
             self.committee_ = pool.ensemble(target[self.labelled_], labels)
-        self.classes_, self.penalty_ = pool.classes, pool.penalty
-        self.missing_classes_ = np.setdiff1d(pool.classes, labels)
+        self.penalty_, self.missing_classes_ = pool.penalty, np.setdiff1d(self.classes_, labels)
         return self
 
     def predict(self, X: np.ndarray) -> np.ndarray:
-        check_is_fitted(self)
-        return self.classes_[self.committee_.decide(validate_data(self, X, reset=False))]
+        X = checked_clips(self, X)
+        return self.classes_[self.committee_.decide(X)]
 
     def get_support(self) -> np.ndarray:
         """Mark the features that any member uses."""

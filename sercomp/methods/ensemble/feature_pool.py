@@ -11,7 +11,7 @@ from sercomp.methods.ensemble.forward import ForwardSelection
 from sercomp.methods.ensemble.voting import VotingEnsemble
 from sercomp.methods.linear.blas import one_thread
 from sercomp.methods.linear.gram import Moments, balanced_weights
-from sercomp.methods.linear.svm import LeastSquaresSVM, class_codes
+from sercomp.methods.linear.svm import LeastSquaresSVM
 from sercomp.methods.splits import PerClip, as_groups
 
 PAPER_SIZE = (40, 40)
@@ -44,7 +44,7 @@ class FeaturePool:
         n_source_clips: int = 400,
         random_state: int | None = 0,
     ) -> None:
-        self.classes, codes = class_codes(y)
+        self.classes, codes = np.unique(y, return_inverse=True)
         if not beta > 0 or n_source_clips < len(self.classes):
             raise SercompError("The ensemble needs a beta above 0, and n_source_clips of at least one for each class.")
         self._beta, self._disjoint = beta, disjoint
@@ -65,14 +65,9 @@ class FeaturePool:
         gram, self._cross = moments.system(self.penalty)
         self._gram = gram.astype(np.float32)
 
-        by_class = [np.flatnonzero(codes == code) for code in range(len(self.classes))]
-        each = n_source_clips // len(by_class)
-        sample = np.concatenate(
-            [
-                rng.choice(own, min(each, len(own)), replace=False, p=weights[own] / weights[own].sum())
-                for own in by_class
-            ]
-        )
+        sample, each = [], n_source_clips // len(self.classes)
+        for own in (np.flatnonzero(codes == code) for code in range(len(self.classes))):
+            sample += list(rng.choice(own, min(each, len(own)), replace=False, p=weights[own] / weights[own].sum()))
         self._source_clips = self._standardised(X[sample]), codes[sample]
 
     def _standardised(self, X: np.ndarray) -> np.ndarray:

@@ -10,18 +10,19 @@ from scipy.sparse.csgraph import laplacian
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.neighbors import kneighbors_graph
 from sklearn.pipeline import Pipeline
-from sklearn.utils.validation import check_is_fitted, check_memory, validate_data
+from sklearn.utils.validation import check_is_fitted, check_memory
 
 from sercomp.errors import SercompError
-from sercomp.methods.alignment import checked_target
+from sercomp.methods.base import Target, checked_clips, checked_sources, checked_target
 from sercomp.methods.fstsl.row_sparse import RowSparseProblem
 from sercomp.methods.linear.blas import one_thread
 from sercomp.methods.linear.gram import Moments, balanced_weights
-from sercomp.methods.linear.svm import LeastSquaresSVM, class_codes, tune_projection
+from sercomp.methods.linear.svm import LeastSquaresSVM, tune_projection
 from sercomp.methods.splits import PerClip, as_groups
 
 SPARSITIES = (0.005, 0.01, 0.02, 0.04, 0.08, 0.16, 0.32)
-_VALIDATION_TOL = 1e-4
+#: Choosing between sparsities needs only rough solutions.
+_ROUGH_TOL = 1e-4
 
 
 @dataclass(eq=False, repr=False)
@@ -61,20 +62,12 @@ class FSTSL(TransformerMixin, BaseEstimator):
     random_state: int | None = 0
 
     def fit(
-        self,
-        X: np.ndarray,
-        y: np.ndarray,
-        X_target: np.ndarray | None = None,
-        corpus: PerClip = None,
-        speaker: PerClip = None,
+        self, X: np.ndarray, y: np.ndarray, X_target: Target = None, corpus: PerClip = None, speaker: PerClip = None
     ) -> Self:
-        X, y = validate_data(self, X, y, dtype=(np.float64, np.float32))
-        classes, codes = class_codes(y)
-        sparsities = self._checked_sparsities()
-        target = checked_target(self, X_target)
-        corpus = as_groups(corpus, len(y))
-
-        moments = Moments.of(X, codes, len(classes), balanced_weights(codes, corpus))
+        X, codes = checked_sources(self, X, y)
+        sparsities, target = self._checked_sparsities(), checked_target(self, X_target)
+        corpus, n_classes = as_groups(corpus, len(X)), len(self.classes_)
+        moments = Moments.of(X, codes, n_classes, balanced_weights(codes, corpus))
         self.mean_, self.scale_ = moments.mean, moments.scale
         roughness = np.zeros(moments.covariance.shape)
         if self.graph > 0:
@@ -83,10 +76,10 @@ class FSTSL(TransformerMixin, BaseEstimator):
 
         def project(train: np.ndarray, held: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
             known, unknown = X[train], X[held]
-            part = Moments.of(known, codes[train], len(classes), balanced_weights(codes[train], corpus[train]))
+            part = Moments.of(known, codes[train], n_classes, balanced_weights(codes[train], corpus[train]))
             problem, P = self._problem(part, unknown, roughness), None
             for sparsity in sparsities:
-                P, _ = self._solve(problem, sparsity, max(self.tol, _VALIDATION_TOL), P)
+                P, _ = problem.solve(sparsity * problem.emptying_penalty, max(self.tol, _ROUGH_TOL), self.max_iter, P)
                 axes = (P / self.scale_[:, None]).astype(X.dtype)
                 yield known @ axes, unknown @ axes
 
@@ -96,7 +89,8 @@ class FSTSL(TransformerMixin, BaseEstimator):
                 sparsities, project, codes, speaker, corpus, self.random_state
             )
             problem = self._problem(moments, target, roughness)
-            self.projection_, self.objective_ = self._solve(problem, self.sparsity_, self.tol)
+            penalty = self.sparsity_ * problem.emptying_penalty
+            self.projection_, self.objective_ = problem.solve(penalty, self.tol, self.max_iter)
         if not self.get_support().any():
             raise SercompError("FSTSL kept no feature, because none differs between the classes of the sources.")
         return self
@@ -122,15 +116,9 @@ class FSTSL(TransformerMixin, BaseEstimator):
         points = spectral_targets((source.target_mean + 1) / 2)
         return RowSparseProblem(gram, source.cross_covariance @ points / 2 / self.scale_[:, None], points.shape[1])
 
-    def _solve(
-        self, problem: RowSparseProblem, sparsity: float, tol: float, start: np.ndarray | None = None
-    ) -> tuple[np.ndarray, np.ndarray]:
-        return problem.solve(sparsity * problem.emptying_penalty, tol, self.max_iter, start)
-
     def transform(self, X: np.ndarray) -> np.ndarray:
         """Each clip's place in the subspace, which has one dimension fewer than there are classes."""
-        kept = self.get_support()
-        X = validate_data(self, X, reset=False)
+        X, kept = checked_clips(self, X), self.get_support()
         return ((X[:, kept] - self.mean_[kept]) / self.scale_[kept]) @ self.projection_[kept]
 
     def get_support(self) -> np.ndarray:

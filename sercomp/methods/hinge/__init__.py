@@ -1,16 +1,15 @@
 """A linear SVM with the hinge loss that keeps its support vectors, so that it can be adapted later."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.preprocessing import StandardScaler
-from sklearn.utils.validation import check_is_fitted, validate_data
 
+from sercomp.methods.base import LinearClassifier, checked_clips, checked_sources
 from sercomp.methods.hinge.solvers import dual_descent
 from sercomp.methods.linear.gram import balanced_weights, weighted_scaler
-from sercomp.methods.linear.svm import PENALTIES, class_codes, strongest_first
+from sercomp.methods.linear.svm import PENALTIES, strongest_first
 from sercomp.methods.splits import PerClip, as_groups, tune
 
 #: Choosing between penalties needs only rough solutions.
@@ -24,12 +23,9 @@ class Support(NamedTuple):
     signs: np.ndarray
     weights: np.ndarray
 
-    def without_idle(self) -> "Support":
-        used = self.weights.any(axis=1)
-        return Support(self.clips[used], self.signs[used], self.weights[used])
 
-
-class HingeSVM(ClassifierMixin, BaseEstimator):
+@dataclass(eq=False, repr=False)
+class HingeSVM(LinearClassifier):
     """Minimise ``penalty |w|^2 / 2`` plus the mean hinge loss, with corpora and classes weighted equally.
 
     Two classes have one boundary; more have one each, against the rest.
@@ -46,73 +42,57 @@ class HingeSVM(ClassifierMixin, BaseEstimator):
         support_: The support vectors.
     """
 
-    def __init__(
-        self, penalty: float | Sequence[float] = PENALTIES, tolerance: float = 0.01, random_state: int | None = 0
-    ) -> None:
-        self.penalty = penalty
-        self.tolerance = tolerance
-        self.random_state = random_state
+    penalty: float | Sequence[float] = PENALTIES
+    _: KW_ONLY
+    tolerance: float = 0.01
+    random_state: int | None = 0
 
     def fit(self, X: np.ndarray, y: np.ndarray, corpus: PerClip = None, speaker: PerClip = None) -> Self:
-        X, y = validate_data(self, X, y, dtype=(np.float64, np.float32))
-        self.classes_, codes = class_codes(y)
-        penalties, groups = strongest_first(self.penalty), as_groups(corpus, len(y))
+        X, codes = checked_sources(self, X, y)
+        penalties, groups = strongest_first(self.penalty), as_groups(corpus, len(X))
+
+        def prepare(rows: np.ndarray | slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+            weights = balanced_weights(codes[rows], groups[rows])
+            self.scaler_ = weighted_scaler(X[rows], weights)
+            return self.embed(X[rows]), self.signs_of(self.classes_[codes[rows]]), weights
 
         def score(train: np.ndarray, held: np.ndarray) -> Iterator[float]:
-            for predicted in self._predict_by_penalty(X[train], y[train], groups[train], X[held], penalties):
-                yield balanced_weights(y[held]) @ (predicted == y[held])
+            (clips, signs, weights), tested, alphas = prepare(train), self.embed(X[held]), None
+            for penalty in penalties:
+                boundaries, alphas = _solve(clips, signs, weights / penalty, _TUNING_TOLERANCE, alphas)
+                yield balanced_weights(codes[held]) @ (_by_class(tested @ boundaries.T).argmax(axis=1) == codes[held])
 
         self.penalty_, _ = tune(penalties, score, codes, speaker, groups, self.random_state)
-        weights = balanced_weights(codes, groups)
-        self.scaler_ = weighted_scaler(X, weights)
-        clips, signs = self.embed(X), self.signs_of(y)
-        solved = [dual_descent(clips, side, weights / self.penalty_, tolerance=self.tolerance) for side in signs.T]
-        self.boundaries_, alphas = map(np.array, zip(*solved, strict=True))
-        self.support_ = Support(clips, signs, weights[:, None] * (alphas.T > 0)).without_idle()
+        clips, signs, weights = prepare(slice(None))
+        self.boundaries_, alphas = _solve(clips, signs, weights / self.penalty_, self.tolerance)
+        used = alphas.any(axis=0)
+        self.support_ = Support(clips[used], signs[used], (weights * (alphas > 0)).T[used])
         return self
-
-    def _predict_by_penalty(
-        self, X: np.ndarray, y: np.ndarray, corpus: np.ndarray, X_held: np.ndarray, penalties: list[float]
-    ) -> Iterator[np.ndarray]:
-        """The held-out clips' labels under each penalty. Each solution starts the next."""
-        weights, signs = balanced_weights(y, corpus), self.signs_of(y).T
-        scaler = weighted_scaler(X, weights)
-        clips, tested = _embedded(scaler, X), _embedded(scaler, X_held)
-        alphas = np.zeros(signs.shape)
-        for penalty in penalties:
-            solved = [
-                dual_descent(clips, side, weights / penalty, tolerance=_TUNING_TOLERANCE, start=alpha)
-                for side, alpha in zip(signs, alphas, strict=True)
-            ]
-            boundaries, alphas = map(np.array, zip(*solved, strict=True))
-            yield self._labels(tested @ boundaries.T)
 
     def embed(self, X: np.ndarray) -> np.ndarray:
         """Features standardised as on the sources, and a constant for the intercept."""
-        return _embedded(self.scaler_, X)
+        # The constant is as long as a typical clip, so the intercept is hardly penalised.
+        clips = np.full((len(X), X.shape[1] + 1), np.sqrt(X.shape[1]), np.float32)
+        clips[:, :-1] = self.scaler_.transform(X)
+        return clips
 
     def signs_of(self, y: np.ndarray) -> np.ndarray:
         """Each clip's side of each boundary, +1 or -1."""
         positive = self.classes_[1:] if len(self.classes_) == 2 else self.classes_
         return np.where(np.asarray(y)[:, None] == positive, 1.0, -1.0)
 
-    def _labels(self, scores: np.ndarray) -> np.ndarray:
-        return self.classes_[scores.argmax(axis=1) if scores.shape[1] > 1 else (scores[:, 0] > 0).astype(int)]
-
-    def _scores(self, X: np.ndarray) -> np.ndarray:
-        check_is_fitted(self)
-        return self.embed(validate_data(self, X, reset=False)) @ self.boundaries_.T
-
-    def decision_function(self, X: np.ndarray) -> np.ndarray:
-        scores = self._scores(X)
-        return scores if scores.shape[1] > 1 else scores[:, 0]
-
-    def predict(self, X: np.ndarray) -> np.ndarray:
-        return self._labels(self._scores(X))
+    def class_scores(self, X: np.ndarray) -> np.ndarray:
+        return _by_class(self.embed(checked_clips(self, X)) @ self.boundaries_.T)
 
 
-def _embedded(scaler: StandardScaler, X: np.ndarray) -> np.ndarray:
-    # The constant is as long as a typical clip, so the intercept is hardly penalised.
-    clips = np.full((len(X), X.shape[1] + 1), np.sqrt(X.shape[1]), np.float32)
-    clips[:, :-1] = scaler.transform(X)
-    return clips
+def _solve(
+    clips: np.ndarray, signs: np.ndarray, costs: np.ndarray, tolerance: float, alphas: np.ndarray | None = None
+) -> tuple[np.ndarray, ...]:
+    """A row of weights and one of dual weights for each boundary. ``alphas`` are those of a similar problem."""
+    starts = np.zeros(signs.T.shape) if alphas is None else alphas
+    solved = [dual_descent(clips, side, costs, tolerance=tolerance, start=starts[k]) for k, side in enumerate(signs.T)]
+    return tuple(map(np.array, zip(*solved, strict=True)))
+
+
+def _by_class(scores: np.ndarray) -> np.ndarray:
+    return np.hstack([-scores, scores]) if scores.shape[1] == 1 else scores

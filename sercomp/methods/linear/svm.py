@@ -1,14 +1,13 @@
 """The final classifier: a linear least-squares SVM that tunes its own penalty on the sources."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
 
 from sercomp.errors import SercompError
+from sercomp.methods.base import LinearClassifier, checked_clips, checked_sources
 from sercomp.methods.linear.blas import one_thread
 from sercomp.methods.linear.gram import CorpusMoments, Moments, balanced_weights
 from sercomp.methods.splits import PerClip, as_groups, tune
@@ -17,24 +16,16 @@ PENALTIES = (0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0)
 _SPEAKER_DRAWS = 3
 
 
-def class_codes(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The sorted classes, of which training needs two, and each clip's class number."""
-    check_classification_targets(y)
-    classes, codes = np.unique(y, return_inverse=True)
-    if len(classes) < 2:
-        raise SercompError(f"The training clips are all of one class, {classes[0]}.")
-    return classes, codes
-
-
 def strongest_first(penalty: float | Sequence[float]) -> list[float]:
     """The penalties in the order to tune them in, so that of equal scores the strongest wins."""
     penalties = sorted(np.atleast_1d(penalty).astype(float).tolist(), reverse=True)
-    if not penalties or penalties[-1] <= 0:
-        raise SercompError(f"The penalty must be above 0, not {penalty}.")
+    if not penalties or not all(0 < value < np.inf for value in penalties):
+        raise SercompError(f"The penalty must be above 0 and finite, not {penalty}.")
     return penalties
 
 
-class LeastSquaresSVM(ClassifierMixin, BaseEstimator):
+@dataclass(eq=False, repr=False)
+class LeastSquaresSVM(LinearClassifier):
     """One-against-rest least-squares SVM on standardised features, with corpora and classes weighted equally.
 
     Args:
@@ -47,14 +38,12 @@ class LeastSquaresSVM(ClassifierMixin, BaseEstimator):
         validation_uar_: The score of each candidate penalty, when there was a choice.
     """
 
-    def __init__(self, penalty: float | Sequence[float] = PENALTIES, random_state: int | None = 0) -> None:
-        self.penalty = penalty
-        self.random_state = random_state
+    penalty: float | Sequence[float] = PENALTIES
+    random_state: int | None = 0
 
     @one_thread()
     def fit(self, X: np.ndarray, y: np.ndarray, corpus: PerClip = None, speaker: PerClip = None) -> Self:
-        X, y = validate_data(self, X, y, dtype=(np.float64, np.float32))
-        self.classes_, codes = class_codes(y)
+        X, codes = checked_sources(self, X, y)
         penalties, moments = strongest_first(self.penalty), CorpusMoments(X, codes, corpus)
 
         def score(train: np.ndarray, held: np.ndarray) -> np.ndarray:
@@ -63,22 +52,12 @@ class LeastSquaresSVM(ClassifierMixin, BaseEstimator):
         self.penalty_, self.validation_uar_ = tune(
             penalties, score, codes, speaker, corpus, self.random_state, _SPEAKER_DRAWS
         )
-        weights, self.intercept_ = Moments.mixture(moments(np.arange(len(y)))).solve(self.penalty_)
+        weights, self.intercept_ = Moments.mixture(moments(np.arange(len(X)))).solve(self.penalty_)
         self.coef_ = weights.T
         return self
 
     def class_scores(self, X: np.ndarray) -> np.ndarray:
-        """A clips-by-classes array of scores, also for two classes."""
-        check_is_fitted(self)
-        return validate_data(self, X, reset=False) @ self.coef_.T + self.intercept_
-
-    def decision_function(self, X: np.ndarray) -> np.ndarray:
-        scores = self.class_scores(X)
-        return scores[:, 1] if len(self.classes_) == 2 else scores
-
-    def predict(self, X: np.ndarray) -> np.ndarray:
-        best = self.class_scores(X).argmax(axis=1)
-        return self.classes_[best]
+        return checked_clips(self, X) @ self.coef_.T + self.intercept_
 
 
 def _uar_by_penalty(moments: Moments, X: np.ndarray, codes: np.ndarray, penalties: list[float]) -> np.ndarray:

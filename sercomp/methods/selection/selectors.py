@@ -9,9 +9,10 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from sercomp.errors import SercompError, unknown_name
+from sercomp.methods.base import FLOATS
 from sercomp.methods.linear.blas import one_thread
 from sercomp.methods.linear.svm import LeastSquaresSVM
-from sercomp.methods.selection.fitness import Fitness, GramScorer, MaskScorer, RefitScorer
+from sercomp.methods.selection.fitness import Fitness, GramScorer, RefitScorer
 from sercomp.methods.selection.search import SEARCHES
 from sercomp.methods.splits import PerClip, validation_folds
 
@@ -58,7 +59,7 @@ class GeneralizationSelector(MaskSelector):
     def fit(
         self, X: np.ndarray, y: np.ndarray, corpus: PerClip = None, speaker: PerClip = None, tuned_on: PerClip = None
     ) -> Self:
-        X, y = validate_data(self, X, y, dtype=(np.float64, np.float32))
+        X, y = validate_data(self, X, y, dtype=FLOATS)
         if self.search not in SEARCHES:
             raise unknown_name("search", self.search, SEARCHES)
         if self.population < 2 or self.generations < 0:
@@ -85,22 +86,20 @@ class GeneralizationSelector(MaskSelector):
                 "The generalization-aware fitness compares corpora, so it needs at least two sources with "
                 "speakers to validate on. Add a source, or use standard-ga."
             )
-        scorer: MaskScorer
         if self.classifier is not None:
             scorer = RefitScorer(X, y, folds, corpus, across_corpora, classifier=self.classifier, speaker=speaker)
-        else:
-            svm = LeastSquaresSVM(random_state=self.random_state)
-            penalty = svm.fit(X, y, corpus, speaker).penalty_ if self.penalty is None else self.penalty
-            scorer = GramScorer(X, y, folds, corpus, across_corpora, penalty)
-        return Fitness(scorer, self.weights)
+            return Fitness(scorer, self.weights)
+        svm = LeastSquaresSVM(random_state=self.random_state)
+        penalty = svm.fit(X, y, corpus, speaker).penalty_ if self.penalty is None else self.penalty
+        return Fitness(GramScorer(X, y, folds, corpus, across_corpora, penalty), self.weights)
 
 
+@dataclass(eq=False, repr=False)
 class RandomSelector(MaskSelector):
     """Keep ``n_features`` features at random, or half of them. A selection that cannot beat this found nothing."""
 
-    def __init__(self, n_features: int | None = None, random_state: int | None = 0) -> None:
-        self.n_features = n_features
-        self.random_state = random_state
+    n_features: int | None = None
+    random_state: int | None = 0
 
     def fit(self, X: np.ndarray, y: np.ndarray | None = None) -> Self:
         n_given = validate_data(self, X).shape[1]

@@ -5,8 +5,9 @@ from typing import Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import validate_data
 
+from sercomp.methods.base import FLOATS, Target, checked_clips
 from sercomp.methods.linear.blas import one_thread
 from sercomp.methods.linear.head import Head
 from sercomp.methods.linear.svm import LeastSquaresSVM
@@ -46,6 +47,7 @@ class Adapter:
         return replace(self_train(self.sources, X_target, self.plan.settings), temperature=self.plan.temperature)
 
 
+@dataclass(eq=False, repr=False)
 class SelfTrainedSVM(ClassifierMixin, BaseEstimator):
     """Self-training on the unlabelled target when that looks safe, and otherwise the unadapted `LeastSquaresSVM`.
 
@@ -60,22 +62,15 @@ class SelfTrainedSVM(ClassifierMixin, BaseEstimator):
     """
 
     access = "unlabelled"
-    head_: Head | None
 
-    def __init__(self, assume_even: bool = False, random_state: int | None = 0) -> None:
-        self.assume_even = assume_even
-        self.random_state = random_state
+    assume_even: bool = False
+    random_state: int | None = 0
 
     @one_thread()
     def fit(
-        self,
-        X: np.ndarray,
-        y: np.ndarray,
-        corpus: PerClip = None,
-        speaker: PerClip = None,
-        X_target: np.ndarray | None = None,
+        self, X: np.ndarray, y: np.ndarray, corpus: PerClip = None, speaker: PerClip = None, X_target: Target = None
     ) -> Self:
-        X, y = validate_data(self, X, y, dtype=(np.float64, np.float32))
+        X, y = validate_data(self, X, y, dtype=FLOATS)
         self.unadapted_ = svm = LeastSquaresSVM(random_state=self.random_state).fit(X, y, corpus, speaker)
         self.classes_ = svm.classes_
         sources, plan = Sources(X, y, corpus, speaker, svm.penalty_), None
@@ -92,14 +87,13 @@ class SelfTrainedSVM(ClassifierMixin, BaseEstimator):
         try:
             self.head_, self.note_ = self.adapter_.adapt(X_target), ""
         except Declined as reason:
-            self.head_, self.note_ = None, f"not adapted: {reason}"
+            self.head_, self.note_ = self.adapter_.sources.judge, f"not adapted: {reason}"
         return self
 
     def class_scores(self, X: np.ndarray) -> np.ndarray:
         """A clips-by-classes array of scores for target clips."""
-        check_is_fitted(self)
-        head = self.adapter_.sources.judge if self.head_ is None else self.head_
-        return head.scores(validate_data(self, X, reset=False))
+        X = checked_clips(self, X)
+        return self.head_.scores(X)
 
     def predict(self, X: np.ndarray, corpus: PerClip = None) -> np.ndarray:
         """Answer for target clips or, when their ``corpus`` is given, for source clips."""

@@ -82,7 +82,7 @@ def test_refuses_bad_settings_by_name(settings, message):
 
 
 def test_refuses_unusable_labelling_by_name():
-    with pytest.raises(SercompError, match="360 clips of the pool, not 361"):
+    with pytest.raises(SercompError, match="budget of 361 labels is larger than the pool of 360"):
         fit(EnsembleSelection(), budget=361)
     with pytest.raises(SercompError, match="X_target and annotate"):
         EnsembleSelection().fit(X, Y)

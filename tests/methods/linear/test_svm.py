@@ -5,6 +5,7 @@ from sklearn.metrics import balanced_accuracy_score
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
+from sercomp.errors import SercompError
 from sercomp.methods.linear.gram import balanced_weights
 from sercomp.methods.linear.svm import LeastSquaresSVM
 from sercomp.methods.synthetic import make_corpora
@@ -56,6 +57,12 @@ def test_a_constant_feature_changes_nothing():
     wider = np.column_stack([X, np.full(len(X), 0.1), np.zeros(len(X))])
     expected = LeastSquaresSVM().fit(X, y, corpus).decision_function(X)
     np.testing.assert_allclose(LeastSquaresSVM().fit(wider, y, corpus).decision_function(wider), expected, atol=1e-9)
+
+
+@pytest.mark.parametrize("penalty", [0, (), np.nan, (1, np.nan), np.inf], ids=repr)
+def test_a_penalty_that_is_no_positive_number_is_refused(penalty):
+    with pytest.raises(SercompError, match="penalty must be above 0"):
+        LeastSquaresSVM(penalty).fit(*uneven(0))
 
 
 @parametrize_with_checks([LeastSquaresSVM()])
