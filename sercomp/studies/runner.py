@@ -70,7 +70,8 @@ class Study:
     @cached_property
     def features(self) -> FeatureSet:
         """The clips of every corpus in the scenario."""
-        return self.load([name for name in CORPORA if any(name in side for sides in self.scenario for side in sides)])
+        named = [name for sides in self.scenario for side in sides for name in side]
+        return self.load([name for name in dict.fromkeys([*CORPORA, *named]) if name in named])
 
     def transfers(self, features: FeatureSet | None = None) -> Iterator[Sides]:
         """The two sides of each transfer of the scenario, cut from the study's own features or from these."""
