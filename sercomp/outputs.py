@@ -6,6 +6,7 @@ replaced only while it matches its line, so one that came from elsewhere, or was
 
 import hashlib
 import os
+import re
 import tempfile
 from collections.abc import Mapping
 from contextlib import ExitStack
@@ -15,6 +16,8 @@ from sercomp.errors import SercompError
 from sercomp.folders import remove_abandoned_scratch, replacing
 
 RECEIPT = ".sercomp-outputs"
+#: The settings with which a report of version 0.1.0 ends.
+_FIRST_REPORT = re.compile(rb"&#34;sercomp&#34;: &#34;0\.1\.0&#34;[^<]*</pre>\s+</body>\s+</html>\Z")
 
 
 def require_writable(folder: Path) -> None:
@@ -39,8 +42,7 @@ def require_replaceable(*paths: Path) -> None:
         for kept in (path, receipt):
             if kept.exists() and not os.access(kept, os.W_OK):
                 raise SercompError(f"{kept} is read-only. Choose another place for the output.")
-        lines = receipt.read_bytes() if receipt.exists() else b""
-        if path.exists() and path.stat().st_size and _receipt_line(path) not in lines:
+        if path.exists() and path.stat().st_size and not _is_ours(path, receipt):
             raise SercompError(
                 f"The output would overwrite {path}, which was changed after sercomp wrote it, or is not on record as "
                 "sercomp's, so it may hold someone's work. Move or delete it, or choose another place."
@@ -61,6 +63,20 @@ def write_outputs(contents: Mapping[Path, bytes]) -> None:
                 receipt.write(_receipt_line(path, scratch))
         for path in reversed(list(contents)[1:]):
             path.resolve().unlink(missing_ok=True)
+
+
+def _is_ours(path: Path, receipt: Path) -> bool:
+    """Whether sercomp wrote a file, and nobody has changed it since.
+
+    Version 0.1.0 kept no receipt. Its `evaluate` wrote three files in turn, moments apart, which an edit upsets.
+    """
+    if receipt.exists():
+        return _receipt_line(path) in receipt.read_bytes()
+    files = [path.parent / name for name in ("results.csv", "predictions.csv", "report.html")]
+    if path not in files or not all(file.is_file() for file in files):
+        return False
+    results, predictions, report = (file.stat().st_mtime for file in files)
+    return results <= predictions < report < results + 60 and bool(_FIRST_REPORT.search(files[-1].read_bytes()))
 
 
 def _receipt_line(path: Path, stand_in: Path | None = None) -> bytes:

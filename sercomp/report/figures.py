@@ -2,6 +2,7 @@
 
 import base64
 import io
+import re
 from itertools import cycle
 
 import numpy as np
@@ -121,5 +122,5 @@ def _legend_entry(name: object, rows: pd.DataFrame) -> str:
 
 
 def _literal(text: object) -> str:
-    """Keep Matplotlib from reading a user's name as mathematics."""
-    return str(text).replace("$", r"\$")
+    """Keep Matplotlib from reading a user's name as mathematics, or from dropping it for a leading underscore."""
+    return re.sub("^_", " _", str(text).replace("$", r"\$"))
