@@ -20,7 +20,7 @@ from sercomp.cluster import on_cluster
 from sercomp.errors import SercompError
 from sercomp.evaluation import cache, grid
 from sercomp.evaluation.protocol import evaluate
-from sercomp.features.encoder import Encoder
+from sercomp.features.encoder import QUICK_ENCODER, Encoder
 from sercomp.features.extract import extract
 from sercomp.methods.registry import make_method
 
@@ -103,7 +103,7 @@ def test_an_absent_scheduler_or_dask_gets_one_line(tmp_path, monkeypatch, capsys
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
         command = ["evaluate", "--sources", "tess", "--targets", "emodb", "--out", str(tmp_path)]
-        command += ["--scheduler", f"tcp://127.0.0.1:{reserved.getsockname()[1]}"]
+        command += ["--encoder", QUICK_ENCODER, "--scheduler", f"tcp://127.0.0.1:{reserved.getsockname()[1]}"]
         assert main(command) == 2
         assert "No Dask scheduler answers" in capsys.readouterr().err
         monkeypatch.setitem(sys.modules, "distributed", None)

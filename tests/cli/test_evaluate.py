@@ -6,11 +6,12 @@ import pandas as pd
 import pytest
 
 from sercomp.cli import main
+from sercomp.features.encoder import QUICK_ENCODER
 
 
 def test_the_english_corpora_transfer_to_emodb_from_the_pack(tmp_path, capsys):
     command = "evaluate --sources ravdess,cremad,tess --targets emodb --methods full,generalization-ga --seeds 1"
-    assert main([*command.split(), "--out", str(tmp_path)]) == 0
+    assert main([*command.split(), "--encoder", QUICK_ENCODER, "--out", str(tmp_path)]) == 0
     results = pd.read_csv(tmp_path / "results.csv").set_index("method")
     assert {"target", "access", "seed", "uar", "macro_f1", "intra_uar", "gap", "n_features"} <= set(results)
     assert list(results.index) == ["full", "generalization-ga", "random-subset"]
@@ -38,7 +39,7 @@ def test_the_english_corpora_transfer_to_emodb_from_the_pack(tmp_path, capsys):
 )
 def test_a_mistake_gets_one_line(options, cause, tmp_path, capsys, monkeypatch):
     monkeypatch.setenv("SERCOMP_DATA", str(tmp_path))
-    assert main(["evaluate", *options.split(), "--out", str(tmp_path / "out")]) == 2
+    assert main(["evaluate", *options.split(), "--encoder", QUICK_ENCODER, "--out", str(tmp_path / "out")]) == 2
     (line,) = capsys.readouterr().err.splitlines()
     assert cause in line
 

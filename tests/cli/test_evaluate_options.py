@@ -3,11 +3,12 @@ import pytest
 
 from sercomp.cli import main
 from sercomp.cli._options import names
+from sercomp.features.encoder import QUICK_ENCODER
 
 
 def test_emotions_choose_the_classes_in_any_spelling(tmp_path, capsys):
     options = "--sources ravdess --targets emodb --methods full --seeds 1"
-    command = ["evaluate", *options.split(), "--out", str(tmp_path)]
+    command = ["evaluate", *options.split(), "--encoder", QUICK_ENCODER, "--out", str(tmp_path)]
     assert main([*command, "--emotions", "Anger,fea"]) == 0
     assert set(pd.read_csv(tmp_path / "predictions.csv")["predicted"]) == {"angry", "fearful"}
     assert main([*command, "--emotions", "angry,hapy"]) == 2

@@ -14,7 +14,7 @@ from sercomp.evaluation.copies import copies_between, copies_within, overlapping
 from sercomp.evaluation.guards import require_separate, with_copy_groups, without_duplicates
 from sercomp.evaluation.protocol import evaluate
 from sercomp.evaluation.trial import labelling_halves
-from sercomp.features.encoder import EncoderChoice
+from sercomp.features.encoder import QUICK_ENCODER, EncoderChoice
 from sercomp.features.load import load_features
 from sercomp.features.pack import PACKED_CORPORA, read_pack
 from sercomp.model.storage import load_model
@@ -40,7 +40,7 @@ def heard(tmp_path):
 def emodb_copy(real_clips, toy, heard):
     """A target with the pack's recipe, whose first clip is 03a01Fa of EmoDB."""
     original = decode(real_clips("emodb").set_index("id")["path"]["03a01Fa"]).resampled()
-    packed = load_features("ravdess").take(range(120))
+    packed = load_features("ravdess", QUICK_ENCODER).take(range(120))
     return replace(packed, clips=heard(toy.where(corpus="d"), {0: original}).clips)
 
 
@@ -68,7 +68,7 @@ def test_a_copy_is_no_evidence_for_a_guarantee(toy, heard, voice):
 
 def test_the_pack_and_the_default_model_know_copies_without_audio(emodb_copy):
     with pytest.raises(LeakError, match="clip360 and 03a01Fa of emodb"):
-        require_separate(load_features("emodb"), emodb_copy)
+        require_separate(load_features("emodb", QUICK_ENCODER), emodb_copy)
     with pytest.raises(LeakError, match="clip360 and 03a01Fa of emodb"):
         load_model().with_guarantee(emodb_copy, 0.5)
 
@@ -77,7 +77,7 @@ def test_a_copy_of_what_tuned_the_encoder_is_refused(emodb_copy, tmp_path):
     roles = {"training": {"fingerprint": list(read_pack("emodb", layers=()).clips["fingerprint"])}}
     (tmp_path / "config.json").write_text(json.dumps({"sercomp_tuning": {"roles": roles}}))
     with pytest.raises(LeakError, match=r"fine-tuned on.*03a01Fa of emodb"):
-        require_separate(load_features("ravdess"), emodb_copy.made_by(EncoderChoice(str(tmp_path))))
+        require_separate(load_features("ravdess", QUICK_ENCODER), emodb_copy.made_by(EncoderChoice(str(tmp_path))))
 
 
 def test_no_split_of_the_sources_can_part_two_copies(toy, heard, voice):
