@@ -13,7 +13,8 @@ from pathlib import Path
 import joblib
 import numpy as np
 import pandas as pd
-from scipy.cluster.hierarchy import DisjointSet
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 from tqdm import tqdm
 
 from sercomp.audio.decode import decode
@@ -48,14 +49,10 @@ def copies_within(clips: pd.DataFrame, among_packed: bool = False) -> Pairs:
     return dict(sorted(((max(pair), min(pair)), share) for pair, share in pairs.items() if pair[0] != pair[1]))
 
 
-def first_copies(n_clips: int, pairs: Pairs) -> np.ndarray:
-    """For each clip, the first of those to which a chain of pairs leads, or itself."""
-    groups, first = DisjointSet(range(n_clips)), np.arange(n_clips)
-    for pair in pairs:
-        groups.merge(*pair)
-    for rows in groups.subsets():
-        first[list(rows)] = min(rows)
-    return first
+def copy_groups(n_clips: int, pairs: Pairs) -> np.ndarray:
+    """A number for each clip, which is equal for those that a chain of pairs links."""
+    links = coo_array((np.ones(len(pairs)), np.array(list(pairs), "i4").reshape(-1, 2).T), (n_clips, n_clips))
+    return connected_components(links, directed=False)[1]
 
 
 def overlapping(clips: pd.DataFrame, others: pd.DataFrame) -> Iterator[tuple[int, int, float]]:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from sercomp.errors import LeakError, SercompError
-from sercomp.evaluation.copies import copies_between, copies_within, first_copies, named, overlapping, packed_recordings
+from sercomp.evaluation.copies import copies_between, copies_within, copy_groups, named, overlapping, packed_recordings
 from sercomp.features.encoders.tuned import CONFIG_KEY, UNLABELLED
 from sercomp.features.featureset import FeatureSet, require_one_recipe
 
@@ -112,8 +112,8 @@ def without_duplicates(sources: FeatureSet) -> FeatureSet:
 
 def with_copy_groups(features: FeatureSet) -> FeatureSet:
     """Add the column ``copy_group``, which is equal for clips that share a recording or a part of one."""
-    first = first_copies(len(features), copies_within(features.clips))
-    return replace(features, clips=features.clips.assign(copy_group=features.column("fingerprint")[first]))
+    groups = copy_groups(len(features), copies_within(features.clips))
+    return replace(features, clips=features.clips.assign(copy_group=groups))
 
 
 def require_independent_predictions(name: str, fitted: Any, X: np.ndarray, predicted: np.ndarray) -> None:

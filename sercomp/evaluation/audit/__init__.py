@@ -13,8 +13,7 @@ from sercomp.corpora.table import Stretch, stretches
 from sercomp.errors import AudioError, SercompError
 from sercomp.evaluation.audit.design import check_design
 from sercomp.evaluation.audit.findings import NOT_CHECKED, PROBLEM, Audit, Finding, about_files
-from sercomp.evaluation.audit.recordings import check_recordings, is_silent
-from sercomp.evaluation.audit.shortcuts import check_shortcuts
+from sercomp.evaluation.audit.recordings import check_recordings
 from sercomp.features.featureset import FeatureSet
 from sercomp.features.pack import PACKED_CORPORA, read_pack
 from sercomp.threads import in_threads
@@ -41,13 +40,9 @@ def audit(corpus: str | Path | pd.DataFrame | FeatureSet) -> Audit:
     clips = clips.assign(**measured)
     errors = clips["error"].dropna()
     fault = f"{len(errors):,} of {len(clips):,} clips cannot be read."
-    findings = [
-        *check_design(clips),
-        about_files("unreadable files", PROBLEM, errors, fault, "Every clip can be read."),
-    ]
-    if len(readable := clips.drop(errors.index)):
-        findings += [*check_recordings(readable), *check_shortcuts(readable[~is_silent(readable)])]
-    return Audit.of(clips, findings)
+    unreadable = about_files("unreadable files", PROBLEM, errors, fault, "Every clip can be read.")
+    readable = clips.drop(errors.index)
+    return Audit.of(clips, [*check_design(clips), unreadable, *(check_recordings(readable) if len(readable) else ())])
 
 
 def _table_of(corpus: str | Path | pd.DataFrame | FeatureSet) -> pd.DataFrame:
@@ -63,8 +58,6 @@ def _table_of(corpus: str | Path | pd.DataFrame | FeatureSet) -> pd.DataFrame:
 
 def _measured(stretch: Stretch) -> dict[str, Any]:
     try:
-        if pd.isna(stretch[0]):
-            raise AudioError("the clip has no file")
-        return measure(*stretch) | {"error": None}
+        return {"error": "the clip has no file"} if pd.isna(stretch[0]) else measure(*stretch) | {"error": None}
     except AudioError as error:
         return {"error": str(error)}

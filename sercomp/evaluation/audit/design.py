@@ -8,8 +8,8 @@ import pandas as pd
 from scipy.stats import entropy
 
 from sercomp.corpora.table import FOUR_EMOTIONS
-from sercomp.evaluation.audit.findings import NOT_CHECKED, OK, PROBLEM, WARNING, Finding, about_files, counted
-from sercomp.evaluation.copies import Pairs, copies_within, first_copies, overlapping
+from sercomp.evaluation.audit.findings import NOT_CHECKED, OK, PROBLEM, WARNING, Finding, about_files, counted, tally
+from sercomp.evaluation.copies import Pairs, copies_within, copy_groups, overlapping
 from sercomp.evaluation.statistics import FEWEST_SPEAKERS
 
 LOPSIDED_RATIO = 3
@@ -32,14 +32,13 @@ def check_design(clips: pd.DataFrame) -> Iterator[Finding]:
 
 def _class_balance(emotions: pd.Series) -> Finding:
     counts = emotions.value_counts()
-    text = ", ".join(f"{emotion} {n:,}" for emotion, n in counts.items()) + "."
     faults = []
     if counts.max() >= LOPSIDED_RATIO * counts.min():
         faults.append(f"The largest class is {counts.max() / counts.min():.1f} times the smallest, so read UAR.")
     if absent := [emotion for emotion in FOUR_EMOTIONS if emotion not in counts]:
         faults.append(f"No clip is {' or '.join(absent)}, so scores will not compare with four-class ones.")
     severity = PROBLEM if len(counts) == 1 else WARNING if faults else OK
-    return Finding("class balance", severity, " ".join([text, *faults]))
+    return Finding("class balance", severity, " ".join([f"{tally(emotions)}.", *faults]))
 
 
 def _speaker_balance(clips: pd.DataFrame) -> Finding:
@@ -109,18 +108,14 @@ def _duplicates(clips: pd.DataFrame, overlaps: Pairs) -> Finding:
         alike = "samples" if fingerprints[pair[0]] == fingerprints[pair[1]] else "recording, re-saved or cut,"
         for row, other in (pair, pair[::-1]):
             details.setdefault(row, f"{clips['emotion'][row]}, the same {alike} as {clips['id'][other]}")
-    copies = clips.assign(group=first_copies(len(clips), pairs)).loc[sorted(details)]
-    copies = copies.sort_values("group", kind="stable")
+    copies = clips.assign(group=copy_groups(len(clips), pairs), detail=pd.Series(details, dtype=str))
+    copies = copies.dropna(subset="detail").sort_values("group", kind="stable")
     groups = copies.groupby("group")
     disputed = int((groups[["emotion", "person"]].nunique() > 1).any(axis=1).sum())
-    return about_files(
-        "duplicates",
-        PROBLEM if disputed else WARNING,
-        pd.Series(details, copies.index, dtype=str),
-        f"{counted(len(copies), 'clip')} hold only {counted(groups.ngroups, 'recording')}, "
-        f"{disputed:,} of them under different labels or speakers.",
-        "No two clips hold the same recording.",
-    )
+    fault = f"{counted(len(copies), 'clip')} hold only {counted(groups.ngroups, 'recording')}, "
+    fault += f"{disputed:,} of them under different labels or speakers."
+    severity = PROBLEM if disputed else WARNING
+    return about_files("duplicates", severity, copies["detail"], fault, "No two clips hold the same recording.")
 
 
 def _shared_stretches(clips: pd.DataFrame, overlaps: Pairs) -> Finding:
@@ -132,13 +127,9 @@ def _shared_stretches(clips: pd.DataFrame, overlaps: Pairs) -> Finding:
         details = "part of segment " + parts["segment"].astype(str)
     timed = {row: f"overlaps {clips['id'][other]}" for (row, other), seconds in overlaps.items() if seconds > 0.01}
     details = details.combine_first(pd.Series(timed, dtype=str)).dropna()
-    return about_files(
-        "shared segments",
-        WARNING,
-        details,
-        f"{counted(len(details), 'clip')} share a stretch of speech with another, so a random split would leak.",
-        "The table shows no clips that overlap or are parts of one segment.",
-    )
+    fault = f"{counted(len(details), 'clip')} share a stretch of speech with another, so a random split would leak."
+    otherwise = "The table shows no clips that overlap or are parts of one segment."
+    return about_files("shared segments", WARNING, details, fault, otherwise)
 
 
 def _odd_names(clips: pd.DataFrame) -> Finding:
@@ -151,11 +142,5 @@ def _odd_names(clips: pd.DataFrame) -> Finding:
         if len(lengths) and (lengths == (usual := lengths.mode().iloc[0])).sum() >= _USUAL_NAME_SHARE * len(names):
             odd = words[lengths.index[lengths != usual]]
             details[odd.index] = "the name has " + odd + f" where others have {counted(int(usual), 'letter')}"
-    details = details.dropna()
-    return about_files(
-        "file names",
-        WARNING,
-        details,
-        f"The pattern of the names is broken by {counted(len(details), 'file')}. Check the speaker and label.",
-        "No name stands out from the rest.",
-    )
+    fault = f"The pattern of the names is broken by {counted(details.count(), 'file')}. Check the speaker and label."
+    return about_files("file names", WARNING, details.dropna(), fault, "No name stands out from the rest.")

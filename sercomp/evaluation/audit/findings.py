@@ -28,6 +28,10 @@ def counted(n: int, noun: str) -> str:
     return f"{n:,} {noun}{'' if n == 1 else 's'}"
 
 
+def tally(emotions: pd.Series) -> str:
+    return ", ".join(f"{emotion} {n:,}" for emotion, n in emotions.value_counts().items())
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Audit:
     """The outcome of `audit`. Print it to read it.
