@@ -37,7 +37,11 @@ def on_cluster(scheduler: Any) -> Iterator[None]:
                 raise SercompError(
                     f"No Dask scheduler answers at {scheduler}. Start one, and give its address as tcp://HOST:PORT."
                 ) from error
-            cleanup.callback(_close_quietly, client)
+            # Dask logs a traceback when it closes a client whose scheduler is gone. These run in reverse order.
+            its_log = logging.getLogger("distributed.client")
+            cleanup.callback(its_log.setLevel, its_log.level)
+            cleanup.callback(client.close)
+            cleanup.callback(its_log.setLevel, logging.CRITICAL)
         if not client.nthreads():
             log.warning("The scheduler has no workers yet. Waiting for them.")
         # Data travels inside tasks on purpose: the scheduler can then send it again when a worker dies.
@@ -52,17 +56,6 @@ def on_cluster(scheduler: Any) -> Iterator[None]:
             ) from error
         except (distributed.CancelledError, distributed.client.ClosedClientError) as error:
             raise SercompError("The Dask scheduler was lost. Start it and run again; finished work is kept.") from error
-
-
-def _close_quietly(client: Any) -> None:
-    """Dask logs a traceback when it closes a client whose scheduler is gone."""
-    its_log = logging.getLogger("distributed.client")
-    level = its_log.level
-    its_log.setLevel(logging.CRITICAL)
-    try:
-        client.close()
-    finally:
-        its_log.setLevel(level)
 
 
 def active_client() -> Any:

@@ -8,7 +8,7 @@ import pickle
 import sys
 import time
 import zlib
-from dataclasses import fields
+from collections.abc import Sequence
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -29,52 +29,33 @@ _BEGAN = psutil.Process().create_time()
 _LIBRARIES = ("deap", "numpy", "pandas", "scikit-learn", "scipy", "torch")
 
 
-class TrialCache:
-    """Outcomes, filed under all that decides them: the data, every field of the trial, and the code."""
+def trial_paths(trials: Sequence[Trial]) -> dict[int, Path]:
+    """The file of each trial that can be kept safely, named by all that decides it: data, settings and code."""
 
-    def __init__(self) -> None:
-        self._folder = cache_folder() / "trials" / code_version()
-        self._digests: dict[FeatureSet, str] = {}
-        self._is_trusted = not is_edited()
+    @cache
+    def digest(features: FeatureSet) -> str:
+        # Where the audio lies decides nothing, so a corpus may move.
+        return joblib.hash((features.clips.drop(columns="path", errors="ignore").to_csv(), features.X), "sha1")
 
-    def path_of(self, trial: Trial) -> Path | None:
-        """The file of a trial's outcomes, or None when they cannot be kept safely."""
-        if trial.keep_model or not self._is_trusted or (libraries := libraries_of(trial.estimator)) is None:
-            return None
-        settings = {field.name: getattr(trial, field.name) for field in fields(trial)}
-        settings |= {"sources": self._digest(trial.sources), "targets": [self._digest(t) for t in trial.targets]}
-        return self._folder / f"{joblib.hash((settings, libraries), 'sha1')}.json.gz"
-
-    def _digest(self, features: FeatureSet) -> str:
-        if features not in self._digests:
-            # Where the audio lies decides nothing, so a corpus may move.
-            table = features.clips.drop(columns="path", errors="ignore").to_csv(index=False)
-            digest = hashlib.sha256(repr((table, features.X.shape, features.X.dtype)).encode())
-            digest.update(features.X.tobytes())
-            self._digests[features] = digest.hexdigest()
-        return self._digests[features]
+    paths, folder = {}, cache_folder() / "trials" / code_version()
+    for number, trial in enumerate(trials):
+        if not trial.keep_model and (libraries := libraries_of(trial.estimator)) is not None:
+            settings = vars(trial) | {"sources": digest(trial.sources), "targets": list(map(digest, trial.targets))}
+            paths[number] = folder / f"{joblib.hash((settings, libraries), 'sha1')}.json.gz"
+    return {} if is_edited() else paths
 
 
-def read_trial(path: Path | None) -> list[Outcome] | None:
-    """The kept outcomes, or None when there are none or their file fails its checksum."""
+def read_trial(path: Path) -> list[Outcome]:
+    """The kept outcomes. There are none when their file is missing or fails its checksum."""
     try:
-        kept = json.loads(gzip.decompress(path.read_bytes())) if path else None
+        kept = json.loads(gzip.decompress(path.read_bytes()))
     except (OSError, EOFError, ValueError, zlib.error):
-        return None
-    return kept and [Outcome(scores, pd.DataFrame(columns).astype(types)) for scores, columns, types in kept]
+        return []
+    return [Outcome(scores, pd.DataFrame(columns).astype(types)) for scores, columns, types in kept]
 
 
-def write_trial(path: Path | None, outcomes: list[Outcome]) -> None:
-    if path is None or is_edited():
-        return
-    kept = [
-        (
-            outcome.scores,
-            {name: column.tolist() for name, column in outcome.predictions.items()},
-            outcome.predictions.dtypes.astype(str).to_dict(),
-        )
-        for outcome in outcomes
-    ]
+def write_trial(path: Path, outcomes: list[Outcome]) -> None:
+    kept = [(o.scores, o.predictions.to_dict("list"), o.predictions.dtypes.astype(str).to_dict()) for o in outcomes]
     text = json.dumps(kept, default=lambda value: None if pd.isna(value) else value.item())
     with using_cache(path.parent), replacing(path) as scratch:
         scratch.write_bytes(gzip.compress(text.encode(), 3))
@@ -109,29 +90,23 @@ def libraries_of(estimator: Any) -> dict[str, str] | None:
 
     None means that it holds the user's own code, which could change in ways that nothing here would see.
     """
-    walk = _ModuleWalk(io.BytesIO())
+    packages = set()
+
+    class Walk(pickle.Pickler):
+        def reducer_override(self, thing: Any) -> Any:
+            owner = thing if isinstance(thing, type | FunctionType) else type(thing)
+            packages.add(str(owner.__module__).partition(".")[0])
+            return NotImplemented
+
     try:
-        walk.dump(estimator)
+        Walk(io.BytesIO()).dump(estimator)
     except (pickle.PicklingError, AttributeError, TypeError):
         return None
     versions = {}
-    for name in sorted(walk.packages - {"sercomp"} - (sys.stdlib_module_names - {"__main__"})):
+    for name in sorted(packages - {"sercomp"} - (sys.stdlib_module_names - {"__main__"})):
         package = sys.modules.get(name)
         is_installed = {"site-packages", "dist-packages"} & set(Path(getattr(package, "__file__", None) or "").parts)
         if not is_installed or not (number := getattr(package, "__version__", None)):
             return None
         versions[name] = str(number)
     return versions
-
-
-class _ModuleWalk(pickle.Pickler):
-    """Notes the package of every class and function that it meets."""
-
-    def __init__(self, file: io.BytesIO) -> None:
-        super().__init__(file)
-        self.packages: set[str] = set()
-
-    def reducer_override(self, thing: Any) -> Any:
-        owner = thing if isinstance(thing, type | FunctionType) else type(thing)
-        self.packages.add(str(owner.__module__).partition(".")[0])
-        return NotImplemented

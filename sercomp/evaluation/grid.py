@@ -15,20 +15,21 @@ from tqdm import tqdm
 
 from sercomp.cluster import active_client
 from sercomp.errors import SercompError
-from sercomp.evaluation.cache import TrialCache, code_version, is_edited, read_trial, write_trial
+from sercomp.evaluation.cache import code_version, is_edited, read_trial, trial_paths, write_trial
 from sercomp.evaluation.trial import Outcome, Trial, run_trial
 from sercomp.features.featureset import FeatureSet
 
 log = logging.getLogger(__name__)
-Finished = Generator[tuple[int, list[Outcome]], None, None]
+#: A trial's place in the grid, and its outcomes.
+Numbered = tuple[int, list[Outcome]]
 #: Methods seed generators that belong to the whole process, so a worker's threads take turns.
 _turn = threading.Lock()
 
 
 def run_grid(trials: Sequence[Trial], jobs: int = -1, resume: bool = True) -> list[Outcome]:
     """Return the outcomes of all trials, in order. With ``resume``, trials that were kept are not run again."""
-    paths = list(map(TrialCache().path_of, trials))
-    done = {number: kept for number, path in enumerate(paths) if resume and (kept := read_trial(path))}
+    paths = trial_paths(trials)
+    done = {number: kept for number, path in paths.items() if resume and (kept := read_trial(path))}
     if done:
         log.info(f"{len(done)} of the {len(trials)} trials were finished before.")
     if waiting := {number: trial for number, trial in enumerate(trials) if number not in done}:
@@ -36,18 +37,19 @@ def run_grid(trials: Sequence[Trial], jobs: int = -1, resume: bool = True) -> li
         with closing(_on_cores(waiting, jobs) if client is None else _on_workers(waiting, client)) as finished:
             bar = tqdm(finished, "evaluate", len(trials), initial=len(done), unit="trial", leave=False, disable=None)
             for number, outcomes in bar:
-                write_trial(paths[number], outcomes)
+                if number in paths and not is_edited():
+                    write_trial(paths[number], outcomes)
                 done[number] = outcomes
     return [outcome for number in sorted(done) for outcome in done[number]]
 
 
-def _run_numbered(number: int, trial: Trial) -> tuple[int, list[Outcome]]:
+def _run_numbered(number: int, trial: Trial) -> Numbered:
     # One thread, because the number of threads changes the last bits of a sum, and so a search's path.
     with threadpool_limits(1):
         return number, run_trial(trial)
 
 
-def _on_cores(trials: Mapping[int, Trial], jobs: int) -> Finished:
+def _on_cores(trials: Mapping[int, Trial], jobs: int) -> Generator[Numbered, None, None]:
     n_processes = min(joblib.effective_n_jobs(jobs), len(trials))
     parallel = joblib.Parallel(n_processes, return_as="generator_unordered", batch_size=1)
     try:
@@ -58,7 +60,7 @@ def _on_cores(trials: Mapping[int, Trial], jobs: int) -> Finished:
         ) from error
 
 
-def _on_workers(trials: Mapping[int, Trial], client: Any) -> Finished:
+def _on_workers(trials: Mapping[int, Trial], client: Any) -> Generator[Numbered, None, None]:
     """Each feature set is one task, which all the trials that use it depend on, so it is sent once."""
     import cloudpickle
     from distributed import as_completed
@@ -68,13 +70,11 @@ def _on_workers(trials: Mapping[int, Trial], client: Any) -> Finished:
     def sent(features: FeatureSet) -> Any:
         return client.submit(pickle.loads, pickle.dumps(features), pure=False)
 
-    running = []
+    code, running = code_version(), []
     for number, trial in trials.items():
         settings = {name: value for name, value in vars(trial).items() if name not in ("sources", "targets")}
         data = map(sent, (trial.sources, *trial.targets))
-        running.append(
-            client.submit(_run_on_worker, code_version(), number, cloudpickle.dumps(settings), *data, pure=False)
-        )
+        running.append(client.submit(_run_on_worker, code, number, cloudpickle.dumps(settings), *data, pure=False))
     try:
         yield from (future.result() for future in as_completed(running, loop=client.loop))
     finally:
@@ -82,9 +82,7 @@ def _on_workers(trials: Mapping[int, Trial], client: Any) -> Finished:
             future.release()
 
 
-def _run_on_worker(
-    code: str, number: int, settings: bytes, sources: FeatureSet, *targets: FeatureSet
-) -> tuple[int, list[Outcome]]:
+def _run_on_worker(code: str, number: int, settings: bytes, sources: FeatureSet, *targets: FeatureSet) -> Numbered:
     if code != code_version() or is_edited():
         raise SercompError(
             "A Dask worker runs another sercomp, Python or library version than this program, or its code changed "

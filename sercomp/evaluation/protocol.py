@@ -72,15 +72,17 @@ def evaluate(
         raise SercompError("The number of seeds and the budget must each be at least 1.")
     if jobs == 0:
         raise SercompError("The number of jobs must be at least 1, or -1 for one per core.")
-    methods = _by_name(methods)
+    if not isinstance(methods, Mapping):
+        methods = {name: name for name in ([methods] if isinstance(methods, str) else methods)}
+    if not methods:
+        raise SercompError("Name at least one method.")
     estimators = {name: make_method(method) if isinstance(method, str) else method for name, method in methods.items()}
     controls = _controls(estimators)
     needs_labels = "labelled" in {access_of(estimator) for estimator in estimators.values()}
     plan, notes = _plan(sources, targets, scenario, features)
     specs = list(dict.fromkeys(spec for sides in plan for side in sides for spec in side))
     found = [_look_up(spec, features) for spec in specs]
-    emotions = wanted_emotions(emotions, found)
-    if len(emotions) < 2:
+    if len(emotions := wanted_emotions(emotions, found)) < 2:
         raise SercompError("Name at least two emotions to tell apart.")
 
     def transfers(corpora: Iterable[FeatureSet]) -> Iterator[tuple[FeatureSet, list[FeatureSet]]]:
@@ -125,21 +127,9 @@ def evaluate(
         "emotions": list(emotions),
         "benchmark_only": benchmark_only,
     }
-    return Evaluation(
-        results,
-        pd.concat([outcome.predictions for outcome in outcomes], ignore_index=True),
-        tuple(dict.fromkeys(notes)),
-        settings,
-        {itemgetter(*TRIAL_KEY)(outcome.scores): outcome.model for outcome in outcomes if keep_models},
-    )
-
-
-def _by_name(methods: Methods) -> Mapping[str, Any]:
-    if not isinstance(methods, Mapping):
-        methods = {name: name for name in ([methods] if isinstance(methods, str) else methods)}
-    if not methods:
-        raise SercompError("Name at least one method.")
-    return methods
+    predictions = pd.concat([outcome.predictions for outcome in outcomes], ignore_index=True)
+    models = {itemgetter(*TRIAL_KEY)(outcome.scores): outcome.model for outcome in outcomes if keep_models}
+    return Evaluation(results, predictions, tuple(dict.fromkeys(notes)), settings, models)
 
 
 def _controls(estimators: dict[str, Any]) -> dict[str, str]:

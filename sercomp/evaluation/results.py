@@ -91,8 +91,7 @@ class Evaluation:
 
     def summary(self) -> pd.DataFrame:
         """A row per target and method: the scores averaged over seeds, and UAR's 95% interval."""
-        rows = [row for method in self.methods for row in self._rows(method, None)]
-        table = pd.DataFrame(rows).rename(columns={"value": "uar"})
+        table = self._estimates("uar")
         table[["low", "high"]] = table[["low", "high"]].clip(0, 1)
         by_target = self.results.groupby(["target", "method"], as_index=False)[_AVERAGED].mean()
         overall = by_target.groupby("method", as_index=False)[_AVERAGED].mean().assign(target=MEAN)
@@ -103,9 +102,7 @@ class Evaluation:
         """A row per target and method: its paired lead in UAR over ``baseline``, the interval and a verdict."""
         if baseline not in self.methods:
             raise unknown_name("baseline", baseline, self.methods)
-        rows = [row for method in self.methods if method != baseline for row in self._rows(method, baseline)]
-        columns = ["target", "method", "access", "value", "low", "high", "speakers", "seeds", "note"]
-        table = pd.DataFrame(rows, columns=columns).rename(columns={"value": "difference"})
+        table = self._estimates("difference", baseline)
         table.insert(3, "baseline", baseline)
         verdicts = {
             "too few speakers": table["low"].isna(),
@@ -115,10 +112,16 @@ class Evaluation:
         }
         return table.assign(verdict=np.select(list(verdicts.values()), list(verdicts), "no clear difference"))
 
-    def _rows(self, method: str, baseline: str | None) -> Iterator[dict[str, Any]]:
+    def _estimates(self, name: str, baseline: str | None = None) -> pd.DataFrame:
+        """Each method's UAR, or its lead over a baseline, in a column of this name."""
+        rows = [row for method in self.methods if method != baseline for row in self._rows(method, baseline)]
+        columns = ["target", "method", "access", name, "low", "high", "speakers", "seeds", "note"]
+        return pd.DataFrame(rows, columns=columns)
+
+    def _rows(self, method: str, baseline: str | None) -> Iterator[tuple[Any, ...]]:
         own = self.predictions[self.predictions["method"] == method]
         other = dict(list(self.predictions[self.predictions["method"] == baseline].groupby("target")))
-        shared = {"method": method, "access": own["access"].iloc[0], "seeds": own["seed"].nunique()}
+        access, seeds = own["access"].iloc[0], own["seed"].nunique()
         estimates, speakers = {}, {}
         for target, clips in own.groupby("target", sort=False):
             if baseline is not None and target not in other:
@@ -135,11 +138,4 @@ class Evaluation:
                 # No spread among these speakers is no proof that others would score alike.
                 note = "all speakers score alike, so there is no interval"
             low, high = (np.nan, np.nan) if note else estimate.interval()
-            yield shared | {
-                "target": target,
-                "value": estimate.value,
-                "low": low,
-                "high": high,
-                "speakers": speakers[target],
-                "note": note,
-            }
+            yield target, method, access, estimate.value, low, high, speakers[target], seeds, note

@@ -101,11 +101,7 @@ def fit_method(
     estimator: Any, sources: FeatureSet, seed: int, X_target: Any = None, pool_labels: Any = None, budget: int = 0
 ) -> Any:
     """Fit a new copy of the method. This is the only door by which anything reaches it."""
-    offered = {
-        "corpus": sources.column("corpus"),
-        "speaker": sources.column("person"),
-        "tuned_on": tuned_on(sources),
-    }
+    offered = {"corpus": sources.column("corpus"), "speaker": sources.column("person"), "tuned_on": tuned_on(sources)}
     if "gender" in sources.clips:
         offered["gender"] = sources.clips["gender"].fillna("unknown").to_numpy(dtype=str)
     side: dict[str, Any] = {} if X_target is None else {"X_target": X_target.copy()}

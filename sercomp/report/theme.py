@@ -11,47 +11,21 @@ from matplotlib.rcsetup import cycler
 BLUE, ORANGE, GREEN, RED, PURPLE, BROWN, PINK, GREY, YELLOW, SKY = sns.color_palette("colorblind").as_hex()
 INK = "#222222"
 
-_COLOURS = {
-    "emodb": BLUE,
-    "ravdess": ORANGE,
-    "cremad": GREEN,
-    "tess": PURPLE,
-    "nemo": SKY,
-    "urdu": RED,
-    "bangla": BROWN,
-    "korean": PINK,
-    "emovo": YELLOW,
-    "eyase": GREY,
-    "mean": INK,
-    "angry": RED,
-    "happy": GREEN,
-    "neutral": GREY,
-    "sad": BLUE,
-    "full": INK,
-    "random-subset": GREY,
-    "standard-ga": ORANGE,
-    "generalization-ga": BLUE,
-    "generalization-ga-strict": GREEN,
-    "generalization-pso": SKY,
-    "corpus-zscore": GREEN,
-    "coral": SKY,
-    "network": BROWN,
-    "dann": RED,
-    "dann-sources": PINK,
-    "mmd": PURPLE,
-    "fstsl": PURPLE,
-    "ensemble-selection": BROWN,
-    "adaptive-svm": RED,
-    "incremental-svm": PURPLE,
-    "recommended": GREEN,
-    "recommended-adapted": RED,
-    "self-training": PURPLE,
-    "recommended-augmented": PURPLE,
-    "100,000 values": BLUE,
-    "100,000 values, strict": GREEN,
-    "by clip": RED,
-    "by speaker": BLUE,
+#: The corpora, emotions, methods and variants that keep each colour.
+_NAMES = {
+    BLUE: ("emodb", "sad", "generalization-ga", "100,000 values", "by speaker"),
+    ORANGE: ("ravdess", "standard-ga"),
+    GREEN: ("cremad", "happy", "recommended", "corpus-zscore", "generalization-ga-strict", "100,000 values, strict"),
+    RED: ("urdu", "angry", "recommended-adapted", "dann", "adaptive-svm", "by clip"),
+    PURPLE: ("tess", "self-training", "recommended-augmented", "mmd", "fstsl", "incremental-svm"),
+    BROWN: ("bangla", "network", "ensemble-selection"),
+    PINK: ("korean", "dann-sources"),
+    GREY: ("eyase", "neutral", "random-subset"),
+    YELLOW: ("emovo",),
+    SKY: ("nemo", "recommended-robust", "generalization-pso", "coral"),
+    INK: ("mean", "full"),
 }
+_COLOURS = {name: colour for colour, names in _NAMES.items() for name in names}
 _SPARE = (BLUE, ORANGE, GREEN, PURPLE, SKY, RED, BROWN)
 
 
