@@ -37,7 +37,8 @@ class Kernel:
         """Return the executed notebook of a chapter's script, with these values for its parameters."""
         os.environ.update(self.environment)
         own = self.folder / uuid.uuid4().hex[:8]
-        connection = {"transport": self.transport, "connection_file": f"{own}.json"}
+        address = str(own) if self.transport == "ipc" else "127.0.0.1"
+        connection = Config(transport=self.transport, ip=address, connection_file=f"{own}.json")
         # Ports are chosen some time before the kernel binds them, so kernels that use ports start in turn.
         turn = FileLock(self.folder / "ports.lock" if self.transport == "tcp" else f"{own}.lock", thread_local=False)
         try:
@@ -48,7 +49,7 @@ class Kernel:
                     values,
                     cwd=self.cwd,
                     progress_bar=False,
-                    config=Config(KernelManager=Config(connection | {"ip": self._address(own)})),
+                    config=Config(KernelManager=connection),
                     extra_arguments=["--IPKernelApp.log_level=CRITICAL"],
                     on_notebook_start=lambda notebook: turn.release(),
                     start_timeout=_PATIENCE_SECONDS,
@@ -64,9 +65,6 @@ class Kernel:
                 f"The kernel of the chapter {source.stem} stopped ({error}). If memory ran short, close other "
                 f"programs and run the chapter alone: sercomp book {source.stem}"
             ) from None
-
-    def _address(self, own: Path) -> str:
-        return str(own) if self.transport == "ipc" else "127.0.0.1"
 
 
 @contextmanager

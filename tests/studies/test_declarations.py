@@ -34,7 +34,7 @@ from sercomp.studies.method import encoders, fine_tuning
 from sercomp.studies.recipes import adapting, variants
 from sercomp.studies.runner import CORPORA, find_study
 from sercomp.studies.tables import scores
-from sercomp.studies.verdict import ablations, best_chance, degraded, noise, reject_option
+from sercomp.studies.verdict import best_chance, degraded, noise, reject_option
 
 WIDTH = 16
 SOURCES = ("ravdess", "cremad")
@@ -118,8 +118,7 @@ def small(monkeypatch, tmp_path):
             "RandomSelector": lambda _: RandomSelector(8),
             "CorrelationSelector": lambda: CorrelationSelector(n_features=8),
         },
-        best_chance: {"SHARES": (0.5,)},
-        ablations: {"WEIGHTS": ablations.WEIGHTS[:2]},
+        best_chance: {"SHARES": (0.5,), "WEIGHTS": best_chance.WEIGHTS[:2]},
         reject_option: {"SoftLabelNetwork": lambda: SoftLabelNetwork(epochs=1), "CORPORA": CORPORA[:3]},
         adapting: {"BATCHES": {"uneven": (20, 20, 10, 5)}, "ACTED": SOURCES[:1], "CORPORA": ["emodb"]},
         variants: {"FUSION_WEIGHTS": (0.0, 0.5), "Nystroem": lambda gamma, **_: Nystroem(gamma=gamma, n_components=20)},
