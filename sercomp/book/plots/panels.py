@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from itertools import cycle
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -31,10 +31,13 @@ def with_legend(ax: Axes, ncols: int, markerscale: float = 1) -> Figure:
     return figure
 
 
+def scatter(ax: Axes, points: np.ndarray, size: float, colour: Any, **style: Any) -> None:
+    ax.scatter(points[:, 0], points[:, 1], size, colour, **style)
+
+
 def scatter_emotions(ax: Axes, points: np.ndarray, y: np.ndarray, size: float = 12, alpha: float = 1) -> None:
     for (emotion, colour), marker in zip(palette(np.unique(y)).items(), cycle("^osD"), strict=False):
-        across, up = points[y == emotion].T
-        ax.scatter(across, up, size, colour, marker=marker, alpha=alpha, linewidths=0, label=emotion)
+        scatter(ax, points[y == emotion], size, colour, marker=marker, alpha=alpha, linewidths=0, label=emotion)
 
 
 def on_grid(function: Callable[[np.ndarray], np.ndarray], *points: np.ndarray) -> tuple[np.ndarray, ...]:

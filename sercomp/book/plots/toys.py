@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from sercomp.book.plots.panels import on_grid, panels, scatter_emotions, with_legend
+from sercomp.book.plots.panels import on_grid, panels, scatter, scatter_emotions, with_legend
 from sercomp.corpora.table import FOUR_EMOTIONS
 from sercomp.methods.contract import fit_with
 from sercomp.methods.ensemble import EnsembleSelection
@@ -22,8 +22,8 @@ def plot_boundaries(
 ) -> Figure:
     """Two classes in a source and a target, and the line where each model's score is zero."""
     for ax, score in panels(scores, 3.5):
-        ax.scatter(*source.T, 9, _CLASS_COLOURS[y], linewidths=0, label="source")
-        ax.scatter(*target.T, 12, _CLASS_COLOURS[truth], marker="x", linewidths=0.7, label="target (labels hidden)")
+        scatter(ax, source, 9, _CLASS_COLOURS[y], linewidths=0, label="source")
+        scatter(ax, target, 12, _CLASS_COLOURS[truth], marker="x", linewidths=0.7, label="target (labels hidden)")
         ax.contour(*on_grid(score, source, target), [0], colors=INK)
     return with_legend(ax, 2, markerscale=2)
 
@@ -43,9 +43,9 @@ def plot_corrections(source: Any, adapted: Mapping[str, Any], X: np.ndarray, y: 
     """A two-feature target whose first clips are labelled, with the boundary before and after each adaptation."""
     support, colours = source.scaler_.inverse_transform(source.support_.clips[:, :-1]), _CLASS_COLOURS[y]
     for ax, model in panels(adapted, 3.7):
-        ax.scatter(*support.T, 14, GREY, marker="x", linewidths=0.7, label="source support vectors")
-        ax.scatter(*X[n_labelled:].T, 10, colours[n_labelled:], alpha=0.5, linewidths=0, label="target, by class")
-        ax.scatter(*X[:n_labelled].T, 50, colours[:n_labelled], edgecolors=INK, label="labelled")
+        scatter(ax, support, 14, GREY, marker="x", linewidths=0.7, label="source support vectors")
+        scatter(ax, X[n_labelled:], 10, colours[n_labelled:], alpha=0.5, linewidths=0, label="target, by class")
+        scatter(ax, X[:n_labelled], 50, colours[:n_labelled], edgecolors=INK, label="labelled")
         for svm, style, name in ((source, "--", "source boundary"), (model, "-", "adapted boundary")):
             ax.contour(*on_grid(svm.decision_function, X, support), [0], colors=INK, linestyles=style)
             ax.plot([], [], style, color=INK, label=name)
@@ -61,7 +61,7 @@ def plot_labelling_choices(budget: int = 30) -> Figure:
     fitted = {name: EnsembleSelection(name, (20, 4)).fit(source, y, target, y.take, budget) for name in STRATEGIES}
     for ax, ensemble in panels(fitted, 3.2, "Made-up axis 1", "Made-up axis 2"):
         scatter_emotions(ax, planes[1], y, alpha=0.6)
-        ax.scatter(*planes[1, ensemble.labelled_].T, s=42, facecolors="none", edgecolors=INK, label="labelled")
+        scatter(ax, planes[1, ensemble.labelled_], 42, "none", edgecolors=INK, label="labelled")
     return with_legend(ax, 5, markerscale=1.5)
 
 
