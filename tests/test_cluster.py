@@ -24,7 +24,9 @@ from sercomp.features.encoder import QUICK_ENCODER, Encoder
 from sercomp.features.extract import extract
 from sercomp.methods.registry import make_method
 
-distributed = pytest.importorskip("distributed")
+dask, distributed = pytest.importorskip("dask"), pytest.importorskip("distributed")
+#: Seconds. The scheduler reads nothing while it imports torch, which on a loaded machine outlasts Dask's 30.
+PATIENCE = 300
 LOOPBACK = "--host 127.0.0.1 --no-dashboard --dashboard-address 127.0.0.1:0 --scheduler-file scheduler.json"
 
 
@@ -36,12 +38,17 @@ def client(tmp_path_factory):
     cache.code_version.cache_clear()
     cache.code_version()
     with ExitStack() as cleanup:
+        patch = cleanup.enter_context(pytest.MonkeyPatch.context())
+        patch.setattr(cluster, "CONNECT_SECONDS", PATIENCE)
+        for kind in ("tcp", "connect"):
+            patch.setenv(f"DASK_DISTRIBUTED__COMM__TIMEOUTS__{kind.upper()}", f"{PATIENCE}s")
+            cleanup.enter_context(dask.config.set({f"distributed.comm.timeouts.{kind}": f"{PATIENCE}s"}))
         for role in ("scheduler --port 0", *["worker --nthreads 2 --no-nanny --local-directory ."] * 3):
             command = [sys.executable, "-m", "dask", *role.split(), *LOOPBACK.split()]
             process = cleanup.enter_context(subprocess.Popen(command, cwd=folder, stderr=subprocess.DEVNULL))
             cleanup.callback(process.kill)
         with distributed.Client(scheduler_file=str(folder / "scheduler.json"), set_as_default=False) as client:
-            client.wait_for_workers(3, timeout=120)
+            client.wait_for_workers(3, timeout=PATIENCE)
             yield client
 
 

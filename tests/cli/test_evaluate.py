@@ -11,7 +11,7 @@ from sercomp.features.encoder import QUICK_ENCODER
 
 def test_the_english_corpora_transfer_to_emodb_from_the_pack(tmp_path, capsys):
     command = "evaluate --sources ravdess,cremad,tess --targets emodb --methods full,generalization-ga --seeds 1"
-    assert main([*command.split(), "--encoder", QUICK_ENCODER, "--out", str(tmp_path)]) == 0
+    assert main([*command.split(), "--jobs", "1", "--encoder", QUICK_ENCODER, "--out", str(tmp_path)]) == 0
     results = pd.read_csv(tmp_path / "results.csv").set_index("method")
     assert {"target", "access", "seed", "uar", "macro_f1", "intra_uar", "gap", "n_features"} <= set(results)
     assert list(results.index) == ["full", "generalization-ga", "random-subset"]

@@ -27,8 +27,8 @@ def test_ratings_are_split_at_each_corpus_own_mean_and_unrated_clips_are_left_ou
 
 
 def test_a_task_runs_through_the_protocol(toy):
-    task = affect_task(toy, "arousal")
-    run = evaluate(["a", "b"], ["c"], ["adaptive-svm"], features=task, emotions=LEVELS, seeds=1, budget=40, jobs=1)
+    options = {"emotions": LEVELS, "seeds": 1, "budget": 40, "jobs": 1, "measure_gap": False}
+    run = evaluate(["a", "b"], ["c"], ["adaptive-svm"], features=affect_task(toy, "arousal"), **options)
     assert set(run.predictions["predicted"]) == set(LEVELS)
     assert run.results.loc[0, "uar"] > 0.6
 
