@@ -1,7 +1,8 @@
 """Errors that are the user's to fix. The command line prints them as one line, with no traceback."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from difflib import get_close_matches
+from typing import Any
 
 
 class SercompError(ValueError):
@@ -14,6 +15,14 @@ class AudioError(SercompError):
 
 class LeakError(SercompError):
     """The experiment would let test data into training."""
+
+
+def or_error(work: Callable[..., Any], *arguments: Any) -> Any:
+    """What ``work`` returns, or else its `AudioError`, without the traceback that would keep a waveform in memory."""
+    try:
+        return work(*arguments)
+    except AudioError as error:
+        return AudioError(*error.args)
 
 
 def unknown_name(kind: str, name: str, known: Iterable[str]) -> SercompError:

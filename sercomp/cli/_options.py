@@ -18,21 +18,26 @@ def names(text: str) -> list[str]:
     return [name.strip() for name in text.split(",") if name.strip()]
 
 
-def layer_numbers(text: str) -> tuple[int, ...]:
-    return tuple(dict.fromkeys(int(number) for number in names(text)))
-
-
-def add_encoder_options(parser: ArgumentParser) -> None:
-    parser.add_argument("--encoder", metavar="NAME", help="hub name or folder (default: openai/whisper-small)")
-    parser.add_argument("--layers", type=layer_numbers, metavar="N,M", help="default: the middle layer")
+def add_encoder_options(parser: ArgumentParser, default: str = "openai/whisper-small") -> None:
+    parser.add_argument(
+        "--encoder", default=default, metavar="NAME", help=f"hub name, folder or A+B (default: {default})"
+    )
+    parser.add_argument(
+        "--layers", type=names, metavar="N,M-P", help="layers, or ranges to average (default: its usual)"
+    )
     parser.add_argument("--pooling", choices=("mean", "mean-std"), default="mean", help="default: mean")
+    add_device_options(parser)
+
+
+def add_device_options(parser: ArgumentParser) -> None:
     parser.add_argument("--device", help="torch device (default: cuda when there is one)")
+    parser.add_argument("--precision", metavar="P", help="int8, bfloat16, float16, float32 or exact (default: fastest)")
 
 
 def encoder_choice(arguments: Namespace) -> "EncoderChoice":
-    from sercomp.features.encoder import DEFAULT_ENCODER, EncoderChoice
+    from sercomp.features.encoder import EncoderChoice
 
-    return EncoderChoice(arguments.encoder or DEFAULT_ENCODER, arguments.layers, arguments.pooling, arguments.device)
+    return EncoderChoice(arguments.encoder, arguments.layers, arguments.pooling, arguments.device, arguments.precision)
 
 
 def add_scheduler_option(parser: ArgumentParser) -> None:

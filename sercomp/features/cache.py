@@ -14,12 +14,15 @@ import numpy as np
 from sercomp.errors import SercompError
 
 
+def cache_key(settings: dict[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()[:20]
+
+
 class FeatureCache:
     """The blocks of features made by one recipe, looked up by a recording's fingerprint."""
 
     def __init__(self, folder: Path, recipe: dict[str, Any]) -> None:
-        key = hashlib.sha256(json.dumps(recipe, sort_keys=True).encode()).hexdigest()[:20]
-        self.path = folder / "features" / f"{key}.sqlite"
+        self.path = folder / "features" / f"{cache_key(recipe)}.sqlite"
         with using_cache(self.path):
             self.path.parent.mkdir(parents=True, exist_ok=True)
             self._database = sqlite3.connect(self.path, timeout=120, check_same_thread=False)
@@ -36,8 +39,15 @@ class FeatureCache:
         return {block: np.frombuffer(vector, dtype="<f4") for block, vector in rows}
 
     def put(self, fingerprint: str, blocks: dict[str, np.ndarray]) -> None:
+        self.put_all({fingerprint: blocks})
+
+    def put_all(self, recordings: dict[str, dict[str, np.ndarray]]) -> None:
         """Return once the blocks are on disk. Threads that wait their turn together share one transaction."""
-        rows = [(fingerprint, block, vector.astype("<f4").tobytes()) for block, vector in blocks.items()]
+        rows = [
+            (fingerprint, block, vector.astype("<f4").tobytes())
+            for fingerprint, blocks in recordings.items()
+            for block, vector in blocks.items()
+        ]
         self._waiting.append(rows)
         with using_cache(self.path), self._turn:
             batch = self._waiting[:]

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
 from functools import lru_cache, partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -19,16 +20,16 @@ from sercomp.audio.decode import decode
 from sercomp.audio.speech import PREPROCESSING, keep_speech, load_detector, waveform_of
 from sercomp.cluster import active_client
 from sercomp.corpora.table import Stretch, stretches
-from sercomp.errors import AudioError, SercompError
+from sercomp.errors import AudioError, SercompError, or_error
 from sercomp.features.cache import FeatureCache
-from sercomp.features.encoder import Encoder, EncoderChoice
+from sercomp.features.encoder import Encoder, EncoderChoice, Vectors
 from sercomp.features.featureset import FeatureSet
 from sercomp.features.registry import HAND_CRAFTED, open_encoder
 from sercomp.folders import cache_folder
 from sercomp.threads import Item, Outcome, in_threads
 
 log = logging.getLogger(__name__)
-Vectors = dict[str, np.ndarray]
+Encode = Callable[[list[np.ndarray]], list[Vectors | AudioError]]
 #: Clips that wait on a cluster at one time. A batch queue's workers may join after the run has begun.
 _FEWEST_IN_FLIGHT, _MOST_IN_FLIGHT = 64, 512
 _opening = threading.Lock()
@@ -75,7 +76,7 @@ def extract_usable(clips: pd.DataFrame, encoder: Encoder, title: str) -> tuple[F
 def extract_each(clips: pd.DataFrame, encoder: Encoder) -> Iterator[tuple[str, Vectors] | AudioError]:
     """Yield each clip's fingerprint and features, or why it is unusable, in the order of the table.
 
-    The table needs ``path``, and may have ``start`` and ``end``. Each clip is cached as soon as it is done, so
+    The table needs ``path``, and may have ``start``, ``end`` and ``channel``. Clips are cached a few at a time, so
     an interrupted run resumes where it stopped. On a cluster the files and the cache stay with this process,
     and the workers are sent waveforms.
     """
@@ -83,36 +84,54 @@ def extract_each(clips: pd.DataFrame, encoder: Encoder) -> Iterator[tuple[str, V
     if client is None:
         load_detector()
     encode = partial(_encode, encoder) if client is None else _encoding_on(client, encoder)
-    with closing(FeatureCache(cache_folder(), recipe_of(encoder))) as cache:
-
-        def features_of(stretch: Stretch) -> tuple[str, Vectors] | AudioError:
-            try:
-                recording = decode(*stretch)
-                fingerprint = recording.fingerprint()
-                vectors = cache.get(fingerprint)
-                if not vectors.keys() >= set(encoder.blocks):
-                    vectors = encode(waveform_of(recording))
-                    cache.put(fingerprint, vectors)
-                return fingerprint, vectors
-            except AudioError as error:
-                # A new error, because the traceback would keep the waveform in memory.
-                return AudioError(*error.args)
-
-        if client is not None:
-            in_flight = max(2 * sum(client.nthreads().values()), _FEWEST_IN_FLIGHT)
-            yield from in_threads(features_of, stretches(clips), min(in_flight, _MOST_IN_FLIGHT))
-        elif len(clips) == 1:
-            yield from map(features_of, stretches(clips))
+    # A few clips are still spread over all cores.
+    at_once = 1 if client else min(encoder.clips_at_once, len(clips) // (4 * torch.get_num_threads()) + 1)
+    every = list(stretches(clips))
+    batches = (every[first : first + at_once] for first in range(0, len(every), at_once))
+    with closing(cache_of(encoder)) as cache:
+        work = partial(_features_of, cache, encoder.blocks, encode)
+        if client is None:
+            yield from chain.from_iterable(on_all_cores(work, batches))
         else:
-            yield from on_all_cores(features_of, stretches(clips))
+            in_flight = max(2 * sum(client.nthreads().values()), _FEWEST_IN_FLIGHT)
+            yield from chain.from_iterable(in_threads(work, batches, min(in_flight, _MOST_IN_FLIGHT)))
 
 
-def _encode(encoder: Encoder, waveform: np.ndarray) -> Vectors:
-    return encoder.encode(keep_speech(waveform))
+def cache_of(encoder: Encoder) -> FeatureCache:
+    return FeatureCache(cache_folder(), recipe_of(encoder) | encoder.implementation())
 
 
-def _encoding_on(client: Any, encoder: Encoder) -> Callable[[np.ndarray], Vectors]:
-    """A function that has a worker encode a waveform. Workers open an encoder by name, if it has one."""
+def _features_of(
+    cache: FeatureCache, blocks: tuple[str, ...], encode: Encode, batch: list[Stretch]
+) -> list[tuple[str, Vectors] | AudioError]:
+    fingerprints: list[str | AudioError] = []
+    found: dict[str | AudioError, Vectors | AudioError] = {}
+    waveforms = {}
+    for stretch in batch:
+        if isinstance(recording := or_error(decode, *stretch), AudioError):
+            fingerprints.append(recording)
+            continue
+        fingerprints.append(fingerprint := recording.fingerprint())
+        if (vectors := cache.get(fingerprint)).keys() >= set(blocks):
+            found[fingerprint] = vectors
+        else:
+            waveforms[fingerprint] = waveform_of(recording)
+    if waveforms:
+        new = dict(zip(waveforms, encode(list(waveforms.values())), strict=True))
+        cache.put_all({fingerprint: vectors for fingerprint, vectors in new.items() if isinstance(vectors, dict)})
+        found.update(new.items())
+    outcomes: Any = ((fingerprint, found.get(fingerprint, fingerprint)) for fingerprint in fingerprints)
+    return [vectors if isinstance(vectors, AudioError) else (fingerprint, vectors) for fingerprint, vectors in outcomes]
+
+
+def _encode(encoder: Encoder, waveforms: list[np.ndarray]) -> list[Vectors | AudioError]:
+    speeches = [or_error(keep_speech, waveform) for waveform in waveforms]
+    encoded = encoder.encode_each([speech for speech in speeches if not isinstance(speech, AudioError)])
+    return [speech if isinstance(speech, AudioError) else next(encoded) for speech in speeches]
+
+
+def _encoding_on(client: Any, encoder: Encoder) -> Encode:
+    """A function that has a worker encode waveforms. Workers open an encoder by name, if it has one."""
     import cloudpickle
 
     choice = getattr(encoder, "choice", None)
@@ -120,14 +139,14 @@ def _encoding_on(client: Any, encoder: Encoder) -> Callable[[np.ndarray], Vector
         choice = replace(choice, name=str(Path(choice.name).absolute()))
     # As bytes, by which a worker knows the encoder that it has open already.
     work = cloudpickle.dumps((choice or encoder, recipe_of(encoder)))
-    return lambda waveform: client.submit(_encode_on_worker, work, waveform, pure=False).result()
+    return lambda waveforms: client.submit(_encode_on_worker, work, waveforms, pure=False).result()
 
 
-def _encode_on_worker(work: bytes, waveform: np.ndarray) -> Vectors:
+def _encode_on_worker(work: bytes, waveforms: list[np.ndarray]) -> list[Vectors | AudioError]:
     torch.set_num_threads(1)
     with _opening:
         encoder = _worker_encoder(work)
-    return _encode(encoder, waveform)
+    return _encode(encoder, waveforms)
 
 
 @lru_cache(maxsize=1)
@@ -141,10 +160,7 @@ def _worker_encoder(work: bytes) -> Encoder:
 
 
 def on_all_cores(work: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
-    """Map ``work`` over clips in order, one clip to a core.
-
-    A clip is too small to share between cores well, and alone it cannot be changed by a batch's padding.
-    """
+    """Map ``work`` over items in order, each on one core: the number of threads would change a sum's rounding."""
     threads = torch.get_num_threads()
 
     def on_one_core(item: Item) -> Outcome:

@@ -90,6 +90,7 @@ def _write(model: Model, folder: Path) -> None:
             "encoder": None if encoder.is_dir() else model.encoder.name,
             "layers": model.encoder.layers,
             "pooling": model.encoder.pooling,
+            "exact": model.encoder.precision == "exact",
             "blocks": [{"name": name, "width": width} for name, width in model.blocks.items()],
             "recipe": model.recipe,
         },
@@ -118,20 +119,20 @@ def _rebuilt_plan(name: str, arrays: Any) -> AdaptationPlan:
     return _rebuilt(AdaptationPlan, name, arrays, settings=_rebuilt(Settings, f"{name}/settings", arrays), gate=gate)
 
 
-def load_model(folder: str | Path | None = None, device: str | None = None) -> Model:
-    """Open a model folder, or the default model. Its encoder runs on a torch ``device``, or on CUDA if there is one."""
+def load_model(folder: str | Path | None = None, device: str | None = None, precision: str | None = None) -> Model:
+    """Open a model folder, or the default model. ``device`` and ``precision`` are as in `EncoderChoice`."""
     folder = DEFAULT_MODEL if folder is None else Path(folder).expanduser().absolute()
     if not (folder / _CARD).is_file():
         raise SercompError(f"{folder} is not a model: it has no {_CARD}. Make one with sercomp train.")
     try:
-        return _read(folder, device)
+        return _read(folder, device, precision)
     except SercompError:
         raise
     except (EOFError, KeyError, OSError, TypeError, ValueError, zipfile.BadZipFile, zlib.error) as error:
         raise SercompError(f"The model {folder} is damaged ({error}). Copy or train it again.") from error
 
 
-def _read(folder: Path, device: str | None) -> Model:
+def _read(folder: Path, device: str | None, precision: str | None) -> Model:
     card = json.loads((folder / _CARD).read_text(encoding="utf-8"))
     if card["format"] != MODEL_FORMAT:
         raise SercompError(
@@ -149,7 +150,10 @@ def _read(folder: Path, device: str | None) -> Model:
     if {head.weights.shape, judge.weights.shape, sources.cross.shape} != {(sum(blocks.values()), len(classes))}:
         raise ValueError(f"{_ARRAYS} does not match {_CARD}")
     layers = tuple(features["layers"]) if features["layers"] else None
-    encoder = EncoderChoice(features["encoder"] or str(folder / _ENCODER), layers, features["pooling"], device)
+    # A card that does not say was written when all features were exact.
+    precision = precision or ("exact" if features.get("exact", True) else None)
+    name = features["encoder"] or str(folder / _ENCODER)
+    encoder = EncoderChoice(name, layers, features["pooling"], device, precision)
     guarantee = Guarantee(**card["guarantee"]) if card["guarantee"] else None
     return Model(
         classes, encoder, blocks, features["recipe"], head, Adapter(sources, plan), seen, card["about"], guarantee

@@ -16,6 +16,7 @@ from sercomp.errors import SercompError
 from sercomp.evaluation.guards import tuned_on, without_duplicates
 from sercomp.evaluation.trial import fit_method
 from sercomp.features.encoder import DEFAULT_ENCODER, EncoderChoice
+from sercomp.features.encoders.checkpoint import pinned_name
 from sercomp.features.featureset import FeatureSet
 from sercomp.features.load import CorpusSpec, load_features
 from sercomp.features.pack import PACKED_CORPORA
@@ -161,9 +162,16 @@ def _spread(head: Head, training: FeatureSet) -> float:
 
 def _pinned(choice: EncoderChoice, features: FeatureSet) -> EncoderChoice:
     """The choice that makes exactly these blocks, whatever the defaults become."""
-    layers = tuple(dict.fromkeys(int(number) for number in re.findall(r"layer(\d+)\.", " ".join(features.blocks))))
+    parts = []
+    for place, part in enumerate(choice.parts(), 1):
+        blocks = " ".join(block for block in features.blocks if ":" not in block or block.startswith(f"{place}:"))
+        layers = tuple(re.findall(r"layer([\d-]+)\.", blocks)) or None
+        parts.append(replace(part, name=pinned_name(part.name), layers=layers))
     pooling = "mean-std" if any(block.endswith(".std") for block in features.blocks) else choice.pooling
-    return replace(choice, layers=layers or None, pooling=pooling)
+    if len(parts) == 1:
+        return replace(parts[0], pooling=pooling)
+    names = (f"{part.name}:{','.join(map(str, part.layers))}" if part.layers else part.name for part in parts)
+    return replace(choice, name="+".join(names))
 
 
 def _source_card(features: FeatureSet, name: str) -> dict[str, Any]:

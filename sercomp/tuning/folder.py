@@ -2,10 +2,8 @@
 
 import json
 import shutil
-from copy import deepcopy
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 from safetensors.torch import save_file
@@ -14,6 +12,7 @@ from sercomp.errors import SercompError
 from sercomp.features.encoders.neural import NeuralEncoder
 from sercomp.features.encoders.tuned import CONFIG_KEY, TuningRecord
 from sercomp.folders import replacing
+from sercomp.outputs import require_writable
 
 CHECKPOINT = "checkpoint.safetensors"
 HISTORY = "history.csv"
@@ -24,6 +23,8 @@ def finished_run(folder: Path) -> TuningRecord | None:
     config = folder / "config.json"
     if config.is_file() and CONFIG_KEY.encode() in config.read_bytes():
         return TuningRecord(**json.loads(config.read_bytes())[CONFIG_KEY])
+    require_writable(folder)
+    # Other programs write a checkpoint of that name too. Resuming refuses those, before anything is written.
     if any(folder.glob("[!.]*")) and not (folder / CHECKPOINT).is_file():
         raise SercompError(f"{folder} already holds other files. Choose a new or empty folder.")
     return None
@@ -31,18 +32,18 @@ def finished_run(folder: Path) -> TuningRecord | None:
 
 def write_encoder(folder: Path, encoder: NeuralEncoder, record: TuningRecord, history: pd.DataFrame) -> None:
     """Save the layers that were trained as a transformers model, and remove the checkpoint."""
-    network: Any = encoder.network
     with replacing(folder / "model.safetensors") as scratch:
-        weights = {name: weight.contiguous() for name, weight in network.stock.state_dict().items()}
+        weights = {name: weight.contiguous() for name, weight in encoder.network.stock.state_dict().items()}
         save_file(weights, scratch, {"format": "pt"})
     with replacing(folder / HISTORY) as scratch:
         history.to_csv(scratch, index=False, float_format="%.6g")
     # safetensors makes a file that only its owner can read.
     shutil.copymode(folder / HISTORY, folder / "model.safetensors")
-    if (preprocessor := encoder.folder / "preprocessor_config.json").is_file():
-        shutil.copyfile(preprocessor, folder / preprocessor.name)
-    config = deepcopy(encoder.config)
-    config.update({"num_hidden_layers": encoder.depth, CONFIG_KEY: asdict(record)})
+    for settings in filter(None, map(encoder.checkpoint.file, ("preprocessor_config.json", "processor_config.json"))):
+        shutil.copyfile(settings, folder / settings.name)
+    depth = dict.fromkeys([encoder.depth_setting, "num_hidden_layers"], encoder.depth)
     with replacing(folder / "config.json") as scratch:
-        config.to_json_file(scratch)
+        scratch.write_text(
+            json.dumps(encoder.config | depth | {CONFIG_KEY: asdict(record)}, indent=2), encoding="utf-8"
+        )
     (folder / CHECKPOINT).unlink(missing_ok=True)

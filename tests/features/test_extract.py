@@ -11,10 +11,8 @@ import soundfile
 
 from sercomp.errors import SercompError
 from sercomp.features import extract as extraction
-from sercomp.features.cache import FeatureCache
 from sercomp.features.encoder import Encoder
-from sercomp.features.extract import extract, recipe_of
-from sercomp.folders import cache_folder
+from sercomp.features.extract import cache_of, extract
 
 N_CLIPS = 60
 NOISE = np.random.default_rng(0).uniform(0.1, 0.5, (N_CLIPS, 1600)).astype("f4")
@@ -48,7 +46,7 @@ def clips(tmp_path, monkeypatch):
 
 
 def cache_file():
-    with closing(FeatureCache(cache_folder(), recipe_of(Opening()))) as cache:
+    with closing(cache_of(Opening())) as cache:
         return cache.path
 
 

@@ -22,7 +22,7 @@ PLAN = {"steps": 4, "batch_size": 4, "learning_rate": 1e-3, "check_every": 2}
 
 def in_float32(name, layers=None):
     """An encoder that computes as version 0.1.0 did."""
-    return sercomp.EncoderChoice(str(name), layers)
+    return sercomp.EncoderChoice(str(name), layers, precision="exact")
 
 
 def answer(name):

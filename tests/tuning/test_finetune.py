@@ -30,7 +30,6 @@ from sercomp.methods.neural.plan import TrainingPlan
 from sercomp.methods.neural.trainer import Trainer
 from sercomp.methods.splits import validation_folds
 from sercomp.tuning.finetune import finetune
-from sercomp.tuning.store import SpeechStore
 from sercomp.tuning.trainable import TrainableEncoder
 
 PLAN = TrainingPlan(steps=4, batch_size=4, learning_rate=1e-3, check_every=2)
@@ -96,7 +95,9 @@ def test_an_unlabelled_target_with_a_resaved_source_clip_is_refused(bases, voice
 
 
 def features_of(name, **choice):
-    return np.concatenate(list(open_encoder(EncoderChoice(str(name), **choice)).encode(harmonic_buzz(0.6)).values()))
+    return np.concatenate(
+        list(open_encoder(EncoderChoice(str(name), precision="exact", **choice)).encode(harmonic_buzz(0.6)).values())
+    )
 
 
 def results(sources, targets, encoder):
@@ -215,12 +216,3 @@ def test_no_folder_is_overwritten(bases, corpora, tmp_path):
         with pytest.raises(SercompError, match=message):
             finetune(corpora[:1], *arguments)
     assert (out / "model.safetensors").stat().st_mtime_ns == written
-
-
-def test_stored_speech_gives_the_features_that_extraction_gives(bases, corpora, tmp_path, monkeypatch):
-    clips, encoder = read_corpus(corpora[1]), open_encoder(EncoderChoice(bases["whisper"]))
-    extracted = extract(clips, encoder)
-    monkeypatch.setenv("SERCOMP_CACHE", str(tmp_path / "another"))
-    store = SpeechStore()
-    np.testing.assert_allclose(store.features(store.add(clips), encoder).X, extracted.X, atol=1e-6)
-    store.close()

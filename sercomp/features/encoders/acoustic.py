@@ -22,6 +22,8 @@ _STATISTICS = ("mean", "std", *(f"p{percentile}" for percentile in _PERCENTILES)
 class LibrosaEncoder(HandCraftedEncoder):
     """Six statistics of each of 27 contours."""
 
+    libraries = ("librosa",)
+
     def __init__(self, choice: EncoderChoice) -> None:
         super().__init__(choice)
         self.identity = {"architecture": "librosa", "set": 1}

@@ -15,6 +15,8 @@ _FULL_SCALE = 32767 / 32768
 class SmileEncoder(HandCraftedEncoder):
     """The functionals of one of openSMILE's feature sets."""
 
+    libraries = ("opensmile",)
+
     def __init__(self, choice: EncoderChoice) -> None:
         super().__init__(choice)
         try:

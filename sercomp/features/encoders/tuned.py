@@ -29,16 +29,16 @@ class TuningRecord:
 
     base: str
     base_layers: int
-    layers: list[int]
+    layers: list[int | str]
     settings: dict[str, Any]
     kept_step: int
     run: str
     roles: dict[str, dict[str, list[str]]]
 
     @classmethod
-    def of(cls, config: Any) -> "TuningRecord | None":
-        """The record in a transformers config, or None for an encoder that sercomp did not tune."""
-        return cls(**getattr(config, CONFIG_KEY)) if hasattr(config, CONFIG_KEY) else None
+    def of(cls, config: dict[str, Any]) -> "TuningRecord | None":
+        """The record in a model's config.json, or None for an encoder that sercomp did not tune."""
+        return cls(**config[CONFIG_KEY]) if CONFIG_KEY in config else None
 
     def mark(self, features: FeatureSet) -> FeatureSet:
         """Add the columns that the protocol's guards read.

@@ -40,7 +40,9 @@ VARIANTS = {
         {"conv_pos_batch_norm": True, "feat_proj_layer_norm": False, "num_conv_pos_embeddings": 9, "conv_bias": True},
     ),
     "wavlm-base": ("wavlm", {}),
-    "wavlm-large": ("wavlm", LARGE_STYLE),
+    "wavlm-large": ("wavlm", LARGE_STYLE | {"num_buckets": 16, "max_bucket_distance": 30}),
+    "mms": ("wav2vec2", LARGE_STYLE | {"adapter_attn_dim": 4}),
+    "w2v-bert": ("wav2vec2-bert", {"left_max_position_embeddings": 20}),
 }
 
 
@@ -62,10 +64,13 @@ def noisy_buzz(n_samples, seed=0):
 
 @torch.no_grad()
 def stock_states(model, speech, do_normalize=True):
-    heard = transformers.Wav2Vec2FeatureExtractor(do_normalize=do_normalize)(
-        speech, sampling_rate=16_000, return_tensors="pt"
-    )
-    output = model.base_model(heard.input_values, output_hidden_states=True)
+    if model.config.model_type == "wav2vec2-bert":
+        hearing = transformers.SeamlessM4TFeatureExtractor()
+        heard = hearing(speech, sampling_rate=16_000, return_tensors="pt", pad_to_multiple_of=None).input_features
+    else:
+        hearing = transformers.Wav2Vec2FeatureExtractor(do_normalize=do_normalize)
+        heard = hearing(speech, sampling_rate=16_000, return_tensors="pt").input_values
+    output = model.base_model(heard, output_hidden_states=True)
     return [states[0] for states in (*output.hidden_states[:-1], output.last_hidden_state)]
 
 
@@ -82,8 +87,8 @@ def open_any(name, folder):
 @pytest.mark.parametrize("layers", [(0,), (2, 1), (4,)])
 def test_waveform_encoders_give_the_stock_models_layers(tmp_path, variant, layers):
     model = save_tiny(tmp_path, variant)
-    encoder = open_encoder(EncoderChoice(str(tmp_path), layers, "mean-std"))
-    assert len(encoder.network.stock.encoder.layers) == max(layers)
+    encoder = open_encoder(EncoderChoice(str(tmp_path), layers, "mean-std", precision="exact"))
+    assert not [name for name in encoder.network.state_dict() if f"encoder.layers.{max(layers)}." in name]
     for n_samples in (4000, 5200, *np.random.default_rng(0).integers(4000, 30_000, 3)):
         speech = noisy_buzz(n_samples)
         states, vectors = stock_states(model, speech), encoder.encode(speech)
@@ -97,7 +102,7 @@ def test_waveform_encoders_give_the_stock_models_layers(tmp_path, variant, layer
 def test_real_wav2vec2_gives_the_stock_models_layers(real_clips):
     name = "facebook/wav2vec2-base-960h"
     model = transformers.AutoModel.from_pretrained(name).eval()
-    encoder = open_encoder(EncoderChoice(name, (0, 3, 6, 12)))
+    encoder = open_encoder(EncoderChoice(name, (0, 3, 6, 12), precision="exact"))
     for path in real_clips("emodb")["path"][:3]:
         speech = load_speech(path)
         states, vectors = stock_states(model, speech), encoder.encode(speech)
@@ -107,21 +112,24 @@ def test_real_wav2vec2_gives_the_stock_models_layers(real_clips):
 
 def test_a_checkpoint_with_a_head_is_heard_as_its_preprocessor_says(tmp_path):
     model = save_tiny(tmp_path, "wavlm-large", transformers.AutoModelForCTC)
-    standardising = open_encoder(EncoderChoice(str(tmp_path)))
+    standardising = open_encoder(choice := EncoderChoice(str(tmp_path), precision="exact"))
     transformers.Wav2Vec2FeatureExtractor(do_normalize=False).save_pretrained(tmp_path)
-    plain, speech = open_encoder(EncoderChoice(str(tmp_path))), noisy_buzz(8000)
+    plain, speech = open_encoder(choice), noisy_buzz(8000)
     expected = pool(stock_states(model, speech, do_normalize=False)[2])
     np.testing.assert_allclose(plain.encode(speech)["layer2.mean"], expected, atol=2e-5)
     assert not np.allclose(standardising.encode(speech)["layer2.mean"], expected, atol=1e-3)
     assert plain.identity != standardising.identity
+    (tmp_path / "preprocessor_config.json").write_text('{"do_normalize": fal')
+    with pytest.raises(SercompError, match="not valid JSON"):
+        open_encoder(choice)
 
 
-@pytest.mark.parametrize("variant", ["wav2vec2-base", "wavlm-large"])
+@pytest.mark.parametrize("variant", ["wav2vec2-base", "wavlm-large", "w2v-bert"])
 def test_gradients_are_the_stock_models_and_updates_reach_the_features(tmp_path, variant):
     model, speech = save_tiny(tmp_path, variant), noisy_buzz(8000)
     encoder = open_encoder(EncoderChoice(str(tmp_path)))
     before = encoder.encode(speech)["layer2.mean"]
-    pool(encoder.network(torch.tensor(speech))[2])[0].backward()
+    encoder.pooled([speech], encoder.network)[0][0][0].backward()
     pool(stock_states.__wrapped__(model, speech)[2])[0].backward()
     expected = dict(model.named_parameters())
     for name, parameter in encoder.network.stock.named_parameters():
@@ -136,7 +144,15 @@ def test_gradients_are_the_stock_models_and_updates_reach_the_features(tmp_path,
     assert not np.allclose(after, before, atol=1e-2)
 
 
-EVERY_KIND = ["openai/whisper-tiny", "wav2vec2-base", "hubert-base", "wavlm-base", *HAND_CRAFTED]
+EVERY_KIND = [
+    "openai/whisper-tiny",
+    "wav2vec2-base",
+    "hubert-base",
+    "wavlm-base",
+    "w2v-bert",
+    "librosa+openai/whisper-tiny:1-2",
+    *HAND_CRAFTED,
+]
 
 
 @pytest.mark.parametrize("name", EVERY_KIND)
@@ -144,12 +160,8 @@ def test_features_are_the_same_alone_and_in_any_batch(tmp_path, name):
     encoder = open_any(name, tmp_path)
     clips = [noisy_buzz(n_samples, n_samples) for n_samples in (4000, 21_000, 7777, 12_000)]
     alone = [next(iter(on_all_cores(encoder.encode, [clip]))) for clip in clips]
-    order, threads = [3, 1, 0, 2, 2, 0], torch.get_num_threads()
-    torch.set_num_threads(3)
-    try:
-        together = list(on_all_cores(encoder.encode, [clips[row] for row in order]))
-    finally:
-        torch.set_num_threads(threads)
+    order = [3, 1, 0, 2, 2, 0]
+    (together,) = on_all_cores(lambda batch: list(encoder.encode_each(batch)), [[clips[row] for row in order]])
     for row, vectors in zip(order, together, strict=True):
         for block in encoder.blocks:
             np.testing.assert_array_equal(vectors[block], alone[row][block])
@@ -158,11 +170,10 @@ def test_features_are_the_same_alone_and_in_any_batch(tmp_path, name):
 
 @pytest.mark.parametrize("name", ["hubert-base", "librosa"])
 def test_extraction_gives_a_real_clip_the_same_features_in_other_company(tmp_path, monkeypatch, real_clips, name):
-    encoder, clips = open_any(name, tmp_path / "model"), real_clips("emodb")[:4]
+    encoder, clips = open_any(name, tmp_path / "model"), real_clips("emodb")[:20]
     together = extract(clips, encoder)
     monkeypatch.setenv("SERCOMP_CACHE", str(tmp_path / "other cache"))
-    # A lone clip gets all the cores, and their number changes the rounding.
-    np.testing.assert_allclose(extract(clips[2:3], encoder).X[0], together.X[2], atol=1e-6)
+    np.testing.assert_array_equal(extract(clips[2:3], encoder).X[0], together.X[2])
 
 
 def vowel(hertz, seconds=1.0):

@@ -7,6 +7,8 @@ from sercomp.audio.decode import SAMPLE_RATE
 from sercomp.audio.speech import load_speech
 from sercomp.audio.synthesis import harmonic_buzz
 from sercomp.features.encoder import EncoderChoice
+from sercomp.features.encoders.network import split_heads
+from sercomp.features.encoders.whisper import Tail
 from sercomp.features.registry import open_encoder
 
 TINY = "openai/whisper-tiny"
@@ -28,7 +30,7 @@ def stock():
 
 @pytest.fixture(scope="module")
 def encoder():
-    return open_encoder(EncoderChoice(TINY, layers=(0, 1, 2, 3, 4)))
+    return open_encoder(EncoderChoice(TINY, layers=(0, 1, 2, 3, 4), precision="exact"))
 
 
 def test_the_reference_signal_itself_gives_the_stock_features(stock, encoder):
@@ -49,7 +51,7 @@ def test_real_speech_gives_nearly_the_stock_features(stock, encoder, real_clips)
 
 def test_stopping_early_changes_nothing(encoder):
     speech = harmonic_buzz(1.7)
-    shallow = open_encoder(EncoderChoice(TINY, layers=(2,)))
+    shallow = open_encoder(EncoderChoice(TINY, layers=(2,), precision="exact"))
     np.testing.assert_allclose(shallow.encode(speech)["layer2.mean"], encoder.encode(speech)["layer2.mean"], atol=1e-5)
 
 
@@ -57,3 +59,25 @@ def test_speech_past_thirty_seconds_counts(encoder):
     speech = harmonic_buzz(40)
     changed = np.concatenate([speech[: 31 * SAMPLE_RATE], speech[31 * SAMPLE_RATE :: 2].repeat(2)])
     assert np.abs(encoder.encode(speech)["layer2.mean"] - encoder.encode(changed)["layer2.mean"]).max() > 0.01
+
+
+def test_a_range_of_layers_is_their_mean(encoder):
+    speech = harmonic_buzz(0.7)
+    each = encoder.encode(speech)
+    ranged = open_encoder(EncoderChoice(TINY, ("1-3", "2"), precision="exact")).encode(speech)
+    assert list(ranged) == ["layer1-3.mean", "layer2.mean"]
+    np.testing.assert_allclose(ranged["layer1-3.mean"], sum(each[f"layer{n}.mean"] for n in (1, 2, 3)) / 3, atol=1e-5)
+
+
+def test_the_pooled_tail_is_exact_for_the_typical_query():
+    torch.manual_seed(0)
+    query, (keys, values) = torch.randn(8), torch.randn(2, 200, 8)
+    tail = Tail.of(query, keys, values, n_heads=2)
+
+    def attended(keys, values, bias=None):
+        heads = (split_heads(frames, 2) for frames in (query[None], keys, values))
+        return torch.nn.functional.scaled_dot_product_attention(*heads, bias)
+
+    pooled = tail.after(keys[:20], values[:20])
+    assert len(pooled[0]) < 70
+    torch.testing.assert_close(attended(*pooled), attended(keys, values))
