@@ -73,7 +73,7 @@ show(
 # 6. Repeat from step 2 for 40 generations, and return the fittest mask.
 # ```
 #
-# The operators come from the DEAP library. Keeping the two best parents means that the best fitness can never fall.
+# The operators are those of the DEAP library, on a generator of our own. Keeping the two best parents means that the best fitness can never fall.
 #
 # ## The particle swarm
 #

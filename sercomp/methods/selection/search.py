@@ -1,9 +1,7 @@
 """Two searches over binary masks. Both spend ``population * (generations + 1)`` fitness values."""
 
 import random
-import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,7 +15,6 @@ _ELITES = 2
 _CROSSOVER_RATE = 0.9
 _FLIPS_PER_CHILD = 2
 _ATTRACTION = 2.0
-_GLOBAL_RANDOM = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -47,30 +44,23 @@ def genetic_search(
             child.fitness = float(value)
         population = tools.selBest(tools.selBest(population, _ELITES) + children, size)
         yield Generation(np.frombuffer(population[0], dtype=bool).copy(), population[0].fitness)
-        with _seeded_global_random(int(rng.integers(2**63))):
-            children = _breed(population)
+        children = _breed(population, random.Random(int(rng.integers(2**63))))
 
 
-def _breed(population: list[_Genome]) -> list[_Genome]:
-    children = [_Genome(parent) for parent in tools.selTournament(population, len(population), _TOURNAMENT)]
+def _breed(population: list[_Genome], draw: random.Random) -> list[_Genome]:
+    """DEAP's tournament, uniform crossover and bit flip, but off the global generator, which Dask's threads share."""
+    tournaments = [[draw.choice(population) for _ in range(_TOURNAMENT)] for _ in population]
+    children = [_Genome(tools.selBest(rivals, 1)[0]) for rivals in tournaments]
+    bits = range(len(children[0]))
     for one, other in zip(children[::2], children[1::2], strict=False):
-        if random.random() < _CROSSOVER_RATE:
-            tools.cxUniform(one, other, 0.5)
+        if draw.random() < _CROSSOVER_RATE:
+            for bit in [bit for bit in bits if draw.random() < 0.5]:
+                one[bit], other[bit] = other[bit], one[bit]
+    rate = min(_FLIPS_PER_CHILD / len(bits), 0.25)
     for child in children:
-        tools.mutFlipBit(child, min(_FLIPS_PER_CHILD / len(child), 0.25))
+        for bit in [bit for bit in bits if draw.random() < rate]:
+            child[bit] ^= 1
     return children
-
-
-@contextmanager
-def _seeded_global_random(seed: int) -> Iterator[None]:
-    """DEAP draws from the global ``random``. Seed it for a moment, and leave the caller's stream as it was."""
-    with _GLOBAL_RANDOM:
-        state = random.getstate()
-        random.seed(seed)
-        try:
-            yield
-        finally:
-            random.setstate(state)
 
 
 def swarm_search(

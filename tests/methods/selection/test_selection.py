@@ -15,7 +15,7 @@ from sercomp.errors import SercompError
 from sercomp.evaluation.metrics import stability
 from sercomp.methods.linear.gram import balanced_weights
 from sercomp.methods.linear.svm import LeastSquaresSVM
-from sercomp.methods.selection.search import SEARCHES
+from sercomp.methods.selection.search import SEARCHES, genetic_search
 from sercomp.methods.selection.selectors import GeneralizationSelector, RandomSelector
 from sercomp.methods.splits import hold_out_speakers, validation_folds
 from sercomp.methods.synthetic import make_corpora
@@ -149,3 +149,14 @@ def test_a_draw_that_loses_a_class_is_repeated(seed):
     y = speaker % 4
     held = hold_out_speakers(y, speaker, np.zeros(48), 0.25, np.random.default_rng(seed))
     assert set(y[held]) == set(y[~held]) == {0, 1, 2, 3}
+
+
+def test_a_search_is_the_same_whatever_other_threads_draw(monkeypatch):
+    def search():
+        rng = np.random.default_rng(0)
+        return list(genetic_search(lambda masks: masks[:, ::2].sum(axis=1), rng.random((8, 40)) < 0.5, 5, rng))[-1].mask
+
+    undisturbed = search()
+    for name in ("random", "choice", "seed"):
+        monkeypatch.delattr(random, name)
+    np.testing.assert_array_equal(search(), undisturbed)
