@@ -6,6 +6,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from sercomp.cli._options import add_device_options
 from sercomp.errors import SercompError
 
 
@@ -19,7 +20,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--adapt", action="store_true", help="self-train on these files, if their emotions look evenly mixed"
     )
-    parser.add_argument("--device", help="torch device (default: cuda when there is one)")
+    add_device_options(parser)
 
 
 def run(arguments: Namespace) -> None:
@@ -27,7 +28,7 @@ def run(arguments: Namespace) -> None:
         raise SercompError("A guarantee needs both --risk and --calibrate-on. Without labels, use --min-confidence.")
     if arguments.risk is not None and (arguments.adapt or arguments.min_confidence is not None):
         raise SercompError("--risk sets its own threshold and does not survive adapting. Use only one of them.")
-    # Torch and transformers load many lasting objects. Searching them for garbage is a sixth of a short run.
+    # Torch and pandas load many lasting objects. Searching them for garbage is a sixth of a short run.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     from sercomp.model.prediction import audio_files, predict
@@ -36,7 +37,7 @@ def run(arguments: Namespace) -> None:
 
     if arguments.out:
         require_table_file(arguments.out)
-    files, model = audio_files(arguments.audio), load_model(arguments.model, arguments.device)
+    files, model = audio_files(arguments.audio), load_model(arguments.model, arguments.device, arguments.precision)
     if arguments.risk is not None:
         model = model.with_guarantee(arguments.calibrate_on, arguments.risk)
     table = predict(files, model, min_confidence=arguments.min_confidence, adapt=arguments.adapt)

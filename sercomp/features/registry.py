@@ -5,7 +5,7 @@ from pkgutil import resolve_name
 
 from sercomp.errors import SercompError
 from sercomp.features.encoder import Encoder, EncoderChoice
-from sercomp.features.encoders.joined import JoinedEncoder
+from sercomp.features.joined import JoinedEncoder
 
 #: Classes are named, not imported, so that only the one in use is loaded.
 ARCHITECTURES = {

@@ -25,7 +25,7 @@ CHANGES = {
 
 @pytest.fixture(scope="module")
 def encoder():
-    return open_encoder(EncoderChoice("openai/whisper-tiny"))
+    return open_encoder(EncoderChoice("openai/whisper-tiny", precision="exact"))
 
 
 @pytest.fixture(scope="module")

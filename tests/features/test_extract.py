@@ -1,8 +1,10 @@
 import multiprocessing
 import resource
 import sqlite3
+import sys
 import time
 from contextlib import closing
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -10,6 +12,7 @@ import pytest
 import soundfile
 
 from sercomp.errors import SercompError
+from sercomp.features import encoder as encoder_module
 from sercomp.features import extract as extraction
 from sercomp.features.encoder import Encoder
 from sercomp.features.extract import cache_of, extract
@@ -124,3 +127,16 @@ def test_a_damaged_or_impossible_cache_gets_its_remedy(clips, tmp_path, monkeypa
     monkeypatch.setenv("SERCOMP_CACHE", str(tmp_path / "talk.wav"))
     with pytest.raises(SercompError, match="set SERCOMP_CACHE"):
         extract(clips, Opening())
+
+
+def test_edited_code_or_another_library_version_does_not_get_the_old_features(tmp_path, monkeypatch):
+    source = tmp_path / "own_encoder.py"
+    monkeypatch.setitem(sys.modules, Opening.__module__, SimpleNamespace(__file__=str(source)))
+    paths = set()
+    for code, library in (("a", "1"), ("b", "1"), ("b", "2"), ("a", "1")):
+        source.write_text(code)
+        monkeypatch.setattr(encoder_module, "version", lambda name, library=library: library)
+        encoder_module._code_digest.cache_clear()
+        paths.add(cache_file())
+    encoder_module._code_digest.cache_clear()
+    assert len(paths) == 3

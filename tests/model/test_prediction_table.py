@@ -14,7 +14,7 @@ from sercomp.audio import channels, speech
 from sercomp.audio.synthesis import harmonic_buzz
 from sercomp.cli import main
 from sercomp.errors import SercompError
-from sercomp.features.encoder import EncoderChoice
+from sercomp.features.encoder import Encoder, EncoderChoice
 from sercomp.features.extract import recipe_of
 from sercomp.model import prediction, segments, storage
 from sercomp.model.prediction import predict
@@ -28,7 +28,7 @@ class LoudnessDetector:
         return (np.maximum.reduceat(np.abs(waveform), np.arange(0, len(waveform), 512)) > 0.01).astype("f4")
 
 
-class SpectrumEncoder:
+class SpectrumEncoder(Encoder):
     identity = "spectrum"
 
     def __init__(self, blocks):

@@ -28,7 +28,7 @@ def contents(folder):
 def test_a_format_1_folder_opens_and_answers():
     """Never rewrite the fixture. Angry scores the sum of layer 2 minus 1, sad scores layer 1, and T is 1/2."""
     model = load_model(FORMAT_1)
-    assert model.encoder == EncoderChoice("openai/whisper-tiny", (2, 1))
+    assert model.encoder == EncoderChoice("openai/whisper-tiny", (2, 1), precision="exact")
     blocks = {"layer1.mean": np.array([[0.0], [3.0], [0.0]]), "layer2.mean": np.array([[1.0, 1], [0, 0], [0, 1]])}
     answers = model.answer(FeatureSet(pd.DataFrame({"fingerprint": ["seen", "b", "c"]}), blocks, model.recipe))
     np.testing.assert_allclose(answers["angry"], 1 / (1 + np.exp([-2, 8, 0])))

@@ -43,7 +43,7 @@ class Int8Product:
     def quantised(self, rows: Tensor) -> tuple[Tensor, np.ndarray]:
         """The rows as levels from 0 to 255, and the lowest value and the step of each."""
         levels, grids = torch.empty(rows.shape, dtype=torch.uint8), np.empty((len(rows), 2), "f4")
-        _to_levels(rows.contiguous().numpy(), *self._inputs, levels.numpy(), grids)
+        _to_levels(rows.contiguous().numpy(), self._inputs[0], self._inputs[1], levels.numpy(), grids)
         return levels, grids
 
     def __call__(self, levels: Tensor, grids: np.ndarray) -> Tensor:

@@ -50,7 +50,7 @@ class Network(torch.nn.Module):
         """Longer speech is encoded in equal windows, because attention's cost is quadratic."""
         return 25 * SAMPLE_RATE
 
-    def derive(self) -> dict[str, Tensor]:
+    def derive(self, dtype: torch.dtype = torch.float32) -> dict[str, Tensor]:
         """What follows from the weights and is too costly to compute for every batch."""
         return {}
 

@@ -1,19 +1,25 @@
 """Fill a network from a checkpoint, at some precision. What is costly to prepare is kept on disk."""
 
 import re
-from collections.abc import Mapping
+from collections import deque
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 
 import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
 from torch import Tensor
 
 from sercomp.audio.synthesis import babble
+from sercomp.features.cache import using_cache
+from sercomp.features.encoders.int8 import Int8Product, quantise
 from sercomp.features.encoders.network import Network
 from sercomp.features.encoders.products import as_matrix, cpu_precisions, float_product, multiply
-from sercomp.features.encoders.weights import kept_on_disk
+from sercomp.folders import replacing
 from sercomp.threads import in_threads
 
+_DERIVED = "derived"
 #: Only pretraining's masking, and what follows the last layer, use these.
 _UNUSED = re.compile(r"masked_spec_embed|adapter\.|intermediate_ffn\.|.*num_batches_tracked")
 _FIXED = re.compile(r"embed_positions\.weight|.*running_(mean|var)")
@@ -33,42 +39,55 @@ def prepare(network: Network, tensors: Mapping[str, Tensor], precision: str, dev
     if precision == "exact":
         return network.use(network.derive(), is_exact=True)
 
-    from sercomp.features.encoders.int8 import Int8Product, quantise
-
     def matrix(path: str) -> Tensor:
         return as_matrix(tensors[large[path]]).to(device)
 
-    def first_run() -> dict[str, Tensor]:
-        """Runs in float32, reading each matrix only while it is needed, or a large model would not fit in memory."""
-        int8: dict[str, Tensor] = {}
-
-        def product(path: str, calibrates: bool, rows: Tensor, bias: Tensor | None) -> Tensor:
-            weight = matrix(path).float()
-            if calibrates:
-                int8.update({f"{path}/{name}": part for name, part in quantise(weight, bias, rows).items()})
-            return multiply(rows, weight, bias)
-
-        for path in large:
-            network.stock.part(path).product = partial(product, path, False)
-        derived = {name: tensor.half() for name, tensor in network.derive().items()}
-        if precision == "int8":
-            network.use(derived, is_exact=False)
-            for path in large:
-                network.stock.part(path).product = partial(product, path, True)
-            list(network([torch.tensor(babble()[: network.most_samples])]))
-        return derived | int8
-
-    ready = kept_on_disk(kept.with_suffix(".safetensors"), first_run)
-    network.use({name: ready[name] for name in ready if "/" not in name}, is_exact=False)
-    if precision == "float16" or (precision != "float32" and "bfloat16" in cpu_precisions()):
-        network.attention_dtype = torch.float16 if precision == "float16" else torch.bfloat16
-
     def load(path: str) -> None:
-        own = {name.partition("/")[2]: ready[name] for name in ready if name.startswith(f"{path}/")}
-        product = Int8Product(**own) if own else float_product(matrix(path).to(getattr(torch, precision)))
-        network.stock.part(path).product = product
+        if precision == "int8":
+            network.stock.part(path).product = Int8Product(**load_file(kept / path))
+        else:
+            network.stock.part(path).product = float_product(matrix(path).to(getattr(torch, precision)))
 
-    list(in_threads(load, large, torch.get_num_threads()))
+    def load_all() -> None:
+        network.use(load_file(kept / _DERIVED), is_exact=False)
+        list(in_threads(load, large, torch.get_num_threads()))
+
+    try:
+        load_all()
+    except (OSError, SafetensorError):
+        _first_run(network, list(large), matrix, precision == "int8", kept)
+        load_all()
+    if precision == "float16":
+        network.attention_dtype = torch.float16
+    elif precision != "float32" and "bfloat16" in cpu_precisions():
+        network.attention_dtype = torch.bfloat16
+
+
+def _first_run(network: Network, paths: list[str], matrix: Callable[[str], Tensor], int8: bool, kept: Path) -> None:
+    """Derive and calibrate in float32. Memory holds one matrix at a time, or a large model would not fit."""
+
+    def product(path: str, calibrates: bool, rows: Tensor, bias: Tensor | None) -> Tensor:
+        weight = matrix(path).float()
+        if calibrates:
+            _keep(quantise(weight, bias, rows), kept / path)
+        return multiply(rows, weight, bias)
+
+    for path in paths:
+        network.stock.part(path).product = partial(product, path, False)
+    _keep(network.derive(torch.float16), kept / _DERIVED)
+    if int8:
+        network.use(load_file(kept / _DERIVED), is_exact=False)
+        for path in paths:
+            network.stock.part(path).product = partial(product, path, True)
+        deque(network([torch.tensor(babble()[: network.most_samples])]), maxlen=0)
+
+
+def _keep(tensors: dict[str, Tensor], path: Path) -> None:
+    with using_cache(path), replacing(path) as scratch:
+        try:
+            save_file({name: tensor.contiguous() for name, tensor in tensors.items()}, scratch)
+        except SafetensorError as error:
+            raise OSError(str(error)) from error
 
 
 def _needed_names(network: Network, stored_names: list[str]) -> dict[str, str]:

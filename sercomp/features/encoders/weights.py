@@ -1,17 +1,13 @@
-"""A network's tensors: as a tree of modules under their checkpoint's names, and on disk once they are prepared."""
+"""A network's tensors: in its checkpoint's file, and as a tree of modules under the same names."""
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import torch
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save_file
 
 from sercomp.errors import SercompError
-from sercomp.features.cache import using_cache
-from sercomp.folders import replacing
 
 
 class Weights(torch.nn.Module):
@@ -80,16 +76,3 @@ class StoredTensors(Mapping[str, torch.Tensor]):
 
     def __len__(self) -> int:
         return len(self._names)
-
-
-def kept_on_disk(path: Path, compute: Callable[[], dict[str, torch.Tensor]]) -> StoredTensors:
-    """The tensors of a file in the cache, which are computed when it is missing or damaged."""
-    with suppress(OSError, SercompError):
-        return StoredTensors(path)
-    tensors = compute()
-    with using_cache(path), replacing(path) as scratch:
-        try:
-            save_file({name: tensor.contiguous() for name, tensor in tensors.items()}, scratch)
-        except SafetensorError as error:
-            raise OSError(str(error)) from error
-    return StoredTensors(path)

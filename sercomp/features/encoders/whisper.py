@@ -74,14 +74,15 @@ class WhisperNetwork(Network):
         return min(super().most_samples, (self.config["max_source_positions"] - OWN_SILENT_FRAMES) * SAMPLES_PER_FRAME)
 
     @torch.no_grad()
-    def derive(self) -> dict[str, Tensor]:
+    def derive(self, dtype: torch.dtype = torch.float32) -> dict[str, Tensor]:
         """Run the padded reference, and return each layer's keys and values."""
         reference = torch.tensor(harmonic_buzz(), device=self.stock.conv1.weight.device)
         frames, tails = self.embed(self.log_mel(reference, self.config["max_source_positions"])), []
         n_heads, n_real = self.config[self.heads_setting], len(reference) // SAMPLES_PER_FRAME
 
         def storing(queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
-            tails.append(Tail.of(queries[:n_real].mean(dim=0), keys, values, n_heads))
+            tail: Any = Tail.of(queries[:n_real].mean(dim=0), keys, values, n_heads)
+            tails.append(Tail(*(part.to(dtype) for part in tail)))
             return self.attend(queries, keys, values)
 
         for number in range(self.depth):

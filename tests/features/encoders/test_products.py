@@ -65,7 +65,7 @@ def test_prepared_weights_are_read_again_and_damaged_ones_are_made_anew(monkeypa
     with monkeypatch.context() as patch:
         patch.delattr(preparation, "multiply")
         np.testing.assert_array_equal(tiny(None).encode(harmonic_buzz())["layer2.mean"], first)
-    (kept,) = (cache_folder() / "encoders").glob("*.safetensors")
+    kept = max((cache_folder() / "encoders").glob("*/*"))
     kept.write_bytes(kept.read_bytes()[:5000])
     np.testing.assert_array_equal(tiny(None).encode(harmonic_buzz())["layer2.mean"], first)
 
