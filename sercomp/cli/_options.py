@@ -18,7 +18,7 @@ def names(text: str) -> list[str]:
     return [name.strip() for name in text.split(",") if name.strip()]
 
 
-def add_encoder_options(parser: ArgumentParser, default: str = "openai/whisper-small") -> None:
+def add_encoder_options(parser: ArgumentParser, default: str = "openai/whisper-large-v3-turbo") -> None:
     parser.add_argument(
         "--encoder", default=default, metavar="NAME", help=f"hub name, folder or A+B (default: {default})"
     )

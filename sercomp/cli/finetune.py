@@ -21,7 +21,7 @@ _PLAN_OPTIONS = {
 def configure(parser: ArgumentParser) -> None:
     corpora = "names, NAME=FOLDER or manifests"
     parser.add_argument("--sources", type=names, required=True, metavar="A,B", help=corpora)
-    add_encoder_options(parser)
+    add_encoder_options(parser, "openai/whisper-small")
     parser.add_argument("--out", type=Path, required=True, metavar="FOLDER", help="a new folder for the encoder")
     for name, meaning in _PLAN_OPTIONS.items():
         default, option = getattr(TrainingPlan, name), f"--{name.replace('_', '-')}"

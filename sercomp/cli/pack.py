@@ -5,8 +5,8 @@ from pathlib import Path
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("corpora", nargs="*", metavar="NAME", help="default: all five")
-    parser.add_argument("--encoder", metavar="NAME", help="openai/whisper-small (the default) or openai/whisper-medium")
+    parser.add_argument("corpora", nargs="*", metavar="NAME", help="default: all")
+    parser.add_argument("--encoder", metavar="NAME", help="openai/whisper-small (default: the large encoder)")
     parser.add_argument("--out", type=Path, metavar="DIR", help="default: inside the package")
     parser.add_argument(
         "--benchmark",

@@ -15,6 +15,7 @@ def configure(parser: ArgumentParser) -> None:
     )
     add_encoder_options(parser)
     parser.add_argument("--emotions", type=names, metavar="E,F", help="default: angry,happy,neutral,sad")
+    parser.add_argument("--no-degrade", action="store_true", help="leave out the copies in noise, rooms and codecs")
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="default: 0")
     add_scheduler_option(parser)
     parser.add_argument("--out", type=Path, required=True, metavar="MODEL", help="a new folder")
@@ -31,6 +32,7 @@ def run(arguments: Namespace) -> None:
         arguments.method,
         encoder=encoder_choice(arguments),
         emotions=arguments.emotions or FOUR_EMOTIONS,
+        degrade=not arguments.no_degrade,
         seed=arguments.seed,
         scheduler=arguments.scheduler,
         out=arguments.out,
@@ -41,5 +43,6 @@ def run(arguments: Namespace) -> None:
         print(f"{source['name']}: {source['clips']} clips, {source['speakers']} speakers{licence}")
     calibration = model.about["calibration"]
     print(f"Classes: {', '.join(model.classes)}")
+    print(f"Degraded copies: {model.about['degraded_copies']}")
     print(f"Calibrated on {calibration['on']}, where UAR was {calibration['uar']:.1%}.")
     print(*model.about["notes"], f"Wrote {arguments.out}", sep="\n")

@@ -7,6 +7,8 @@ from sercomp.errors import unknown_name
 
 ENGLISH = ("ravdess", "cremad", "tess")
 ACTED = ("emodb", *ENGLISH, "nemo")
+#: Acted too, but no part of the six-corpus benchmark.
+ADDED = ("bangla", "korean")
 
 
 class Transfer(NamedTuple):
@@ -14,9 +16,9 @@ class Transfer(NamedTuple):
     targets: tuple[str, ...]
 
 
-def _leaving_out(targets: Sequence[str]) -> list[Transfer]:
+def _leaving_out(targets: Sequence[str], sources: Sequence[str] = ACTED) -> list[Transfer]:
     """Each target against the other acted corpora. URDU never trains: its speakers give its labels away."""
-    return [Transfer(tuple(name for name in ACTED if name != target), (target,)) for target in targets]
+    return [Transfer(tuple(name for name in sources if name != target), (target,)) for target in targets]
 
 
 SCENARIOS = {
@@ -24,7 +26,7 @@ SCENARIOS = {
     "cross-condition": _leaving_out(["urdu"]),
     "cross-studio": _leaving_out(["ravdess", "cremad"]),
     "benchmark": _leaving_out([*ACTED, "urdu"]),
-    "leave-one-out": _leaving_out([*ACTED, "urdu"]),
+    "leave-one-out": _leaving_out([*ACTED, "urdu", *ADDED], [*ACTED, *ADDED]),
 }
 
 

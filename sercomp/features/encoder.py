@@ -18,12 +18,12 @@ from sercomp.errors import AudioError, SercompError, or_error, unknown_name
 #: The encoder of the book, several times faster than a large one.
 QUICK_ENCODER = "openai/whisper-small"
 LARGE_ENCODER = "openai/whisper-large-v3-turbo"
-DEFAULT_ENCODER = QUICK_ENCODER
-#: Chosen on the development corpora by the study ``larger-encoder``. Other encoders take their middle layer.
-CHOSEN_LAYERS = {LARGE_ENCODER: ("13-20",), "facebook/w2v-bert-2.0": ("4-14",)}
+DEFAULT_ENCODER = LARGE_ENCODER
+#: Chosen on the development corpora by the study ``default-layers``. Other encoders take their middle layer.
+CHOSEN_LAYERS = {LARGE_ENCODER: ("17-20",), "facebook/w2v-bert-2.0": ("4-14",)}
 POOLINGS = {"mean": ("mean",), "mean-std": ("mean", "std")}
 PRECISIONS = ("int8", "bfloat16", "float16", "float32", "exact")
-#: A layer's number, or a range such as ``13-20``, whose layers are averaged.
+#: A layer's number, or a range such as ``17-20``, whose layers are averaged.
 Layer = int | str
 Vectors = dict[str, np.ndarray]
 
@@ -34,7 +34,7 @@ class EncoderChoice:
 
     Attributes:
         name: A hub name, a local folder or a hand-crafted set. Names joined by ``+`` stand side by side.
-        layers: Layers to pool, counted from 1; 0 is the input to the first. A range such as ``"13-20"`` gives the
+        layers: Layers to pool, counted from 1; 0 is the input to the first. A range such as ``"17-20"`` gives the
             mean of its layers. None takes the encoder's usual ones.
         pooling: ``mean`` or ``mean-std``, over time.
         device: A torch device. None takes CUDA when there is one.
@@ -79,7 +79,7 @@ class EncoderChoice:
 def span_of(layer: Layer) -> range:
     found = re.fullmatch(r"(-?\d{1,3})(?: ?[-–] ?(\d{1,3}))?", str(layer))
     if not found or not (span := range(int(found[1]), int(found[2] or found[1]) + 1)):
-        raise SercompError(f"{layer!r} is neither a layer's number nor a range such as 13-20.")
+        raise SercompError(f"{layer!r} is neither a layer's number nor a range such as 17-20.")
     return span
 
 

@@ -12,9 +12,9 @@ from sercomp.corpora.locate import read_corpus
 from sercomp.corpora.registry import CORPORA
 from sercomp.corpora.table import FOUR_EMOTIONS, standard_emotions
 from sercomp.errors import SercompError
-from sercomp.features.encoder import DEFAULT_ENCODER, EncoderChoice
+from sercomp.features.encoder import DEFAULT_ENCODER, EncoderChoice, joined_blocks
 from sercomp.features.featureset import FeatureSet, concatenate, require_one_recipe
-from sercomp.features.pack import PACKED_CORPORA, is_packed, read_pack
+from sercomp.features.pack import PACKED_CORPORA, PACKED_ENCODERS, is_packed, read_pack
 from sercomp.features.provenance import noted
 from sercomp.features.registry import open_encoder
 
@@ -71,6 +71,25 @@ def load_each(
     return [noted(corpus) for corpus in found]
 
 
+def degraded_copies(features: FeatureSet) -> list[FeatureSet]:
+    """Degraded copies of a sample of each corpus's clips: from the pack, or from audio, or else there are none."""
+    copies, choice = [], features.encoder
+    for name, clips in features.clips.groupby("corpus", sort=False) if choice else ():
+        assert choice
+        if "path" in clips and clips["path"].notna().all():
+            from sercomp.features.degraded import degraded_sample
+
+            copies.append(degraded_sample(clips, choice).with_blocks(*features.blocks))
+        elif name in PACKED_CORPORA and is_packed(choice) and PACKED_ENCODERS[choice.name].has_degraded:
+            packed = read_pack(name, encoder=choice.name, degraded=True)
+            # The clips' own table, because their labels may have been changed and some left out.
+            rows = pd.Index(packed.clips["id"]).get_indexer(clips["id"])
+            copies.append(
+                replace(packed.take(rows[rows >= 0]), clips=clips[rows >= 0].reset_index(drop=True), notes=())
+            )
+    return [copy for copy in copies if len(copy)]
+
+
 def read_clips(spec: str | Path, emotions: Sequence[str] | None, benchmark_only: bool = False) -> pd.DataFrame:
     """The table of the wanted clips of a corpus whose audio is on disk."""
     return _wanted(FeatureSet(read_corpus(spec), {}, {}), wanted_emotions(emotions), benchmark_only).clips
@@ -80,15 +99,21 @@ def _find(spec: CorpusSpec, choice: EncoderChoice, emotions: Sequence[str]) -> F
     """A corpus that has yet to be extracted has no blocks."""
     if isinstance(spec, FeatureSet):
         return spec
-    if (name := str(spec).strip().lower()) not in PACKED_CORPORA or not is_packed(choice):
+    if (name := str(spec).strip().lower()) not in PACKED_CORPORA or not all(map(is_packed, choice.parts())):
         return FeatureSet(read_corpus(spec), {}, {})
-    packed = read_pack(name, choice.layers or None, encoder=choice.name).made_by(choice)
+    packed, *others = parts = [read_pack(name, part.layers or None, encoder=part.name) for part in choice.parts()]
+    if others:
+        fewest = min(parts, key=len).clips["id"]
+        packed, *others = parts = [part.where(id=fewest) for part in parts]
+        recipe = packed.recipe | {"encoder": {"joined": [part.recipe["encoder"] for part in parts]}}
+        packed = replace(packed, blocks=joined_blocks(part.blocks for part in parts), recipe=recipe)
+    packed = packed.made_by(choice)
     is_thinned = set(packed.y) <= set(FOUR_EMOTIONS) and len(packed) < (CORPORA[name].n_clips or 0)
     if not is_thinned or (emotions and set(emotions) <= set(FOUR_EMOTIONS)):
         return packed
     return _with_warning(
         packed,
-        f"The pack holds only the clips of {name} that are {' or '.join(FOUR_EMOTIONS)}. "
+        f"For this encoder the pack holds only the clips of {name} that are {' or '.join(FOUR_EMOTIONS)}. "
         f"For its other emotions, get its audio and write {name}=FOLDER.",
     )
 
@@ -127,11 +152,12 @@ def benchmark_of(corpus: FeatureSet) -> FeatureSet:
 
 
 def is_benchmark(clips: pd.DataFrame) -> pd.Series:
-    """Mark the clips that the pack flags as the benchmark. A corpus outside the pack counts whole."""
+    """Mark the clips that the pack flags as the benchmark. A corpus that has none there counts whole."""
     keep, home = pd.Series(True, clips.index), _home_corpus(clips)
     for name in set(home) & set(PACKED_CORPORA):
         packed = read_pack(name, layers=()).clips
-        keep &= (home != name) | clips["id"].isin(packed.loc[packed["benchmark"], "id"])
+        if packed["benchmark"].any():
+            keep &= (home != name) | clips["id"].isin(packed.loc[packed["benchmark"], "id"])
     return keep
 
 

@@ -12,30 +12,36 @@ import pandas as pd
 from sercomp.corpora.registry import CORPORA
 from sercomp.corpora.table import TEXT_COLUMNS
 from sercomp.errors import SercompError, unknown_name
-from sercomp.features.encoder import DEFAULT_ENCODER, EncoderChoice, block_names
+from sercomp.features.encoder import CHOSEN_LAYERS, LARGE_ENCODER, QUICK_ENCODER, EncoderChoice, Layer, block_names
 from sercomp.features.featureset import FeatureSet
-from sercomp.folders import replacing
 
 PACK_FOLDER = Path(__file__).parent / "packed"
 PACK_FORMAT = 1
-PACKED_CORPORA = ("emodb", "ravdess", "cremad", "tess", "nemo")
+PACKED_CORPORA = ("emodb", "ravdess", "cremad", "tess", "nemo", "bangla", "korean")
 PACKED_LAYERS = (4, 5, 6, 7)
-#: The middle of Whisper-small's twelve layers.
-DEFAULT_LAYER = 6
-LARGER_ENCODER = "openai/whisper-medium"
+_THINNED = ("tess", "nemo", "bangla")
 
 
 class Packed(NamedTuple):
-    """What the pack holds of an encoder, and how its files end."""
+    """What the pack holds of an encoder, and how its files are named."""
 
-    middle_layer: int
-    layers: tuple[int, ...]
+    usual_layer: Layer
+    layers: tuple[Layer, ...]
     suffix: str
+    #: These keep only the usual four emotions.
+    thinned: tuple[str, ...]
+    has_degraded: bool = False
 
 
 PACKED_ENCODERS = {
-    DEFAULT_ENCODER: Packed(DEFAULT_LAYER, PACKED_LAYERS, ".npz"),
-    LARGER_ENCODER: Packed(12, (12,), ".whisper-medium.npz"),
+    QUICK_ENCODER: Packed(6, PACKED_LAYERS, "", _THINNED),
+    LARGE_ENCODER: Packed(
+        CHOSEN_LAYERS[LARGE_ENCODER][0],
+        CHOSEN_LAYERS[LARGE_ENCODER],
+        ".turbo",
+        (*_THINNED, "cremad"),
+        has_degraded=True,
+    ),
 }
 
 
@@ -44,27 +50,34 @@ def is_packed(choice: EncoderChoice) -> bool:
     return packed is not None and choice.pooling == "mean" and set(choice.layers or ()) <= set(packed.layers)
 
 
+def pack_file(name: str, folder: Path, encoder: str, degraded: bool = False) -> Path:
+    return folder / f"{name}{PACKED_ENCODERS[encoder].suffix}{'.degraded' * degraded}.npz"
+
+
 def read_pack(
-    name: str, layers: Iterable[int] | None = None, folder: Path = PACK_FOLDER, encoder: str = DEFAULT_ENCODER
+    name: str,
+    layers: Iterable[Layer] | None = None,
+    folder: Path = PACK_FOLDER,
+    encoder: str = QUICK_ENCODER,
+    degraded: bool = False,
 ) -> FeatureSet:
-    """Return every packed clip of a corpus, with the mean-pooled features of some layers, or of the middle one."""
+    """Return every packed clip of a corpus, or its ``degraded`` copies, with some layers or the usual one."""
     if name not in PACKED_CORPORA:
         raise unknown_name("packed corpus", name, PACKED_CORPORA)
-    packed = PACKED_ENCODERS[encoder]
-    with np.load(folder / f"{name}{packed.suffix}") as stored:
+    with np.load(pack_file(name, folder, encoder, degraded)) as stored:
         card = json.loads(stored["card"].tobytes())
         if card["format"] != PACK_FORMAT:
             raise SercompError(f"The pack of {name} has format {card['format']}; upgrade sercomp to read it.")
         clips = pd.read_csv(io.BytesIO(stored["clips"].tobytes()), dtype=dict.fromkeys(TEXT_COLUMNS, str))
         blocks = {}
-        for block in block_names((packed.middle_layer,) if layers is None else tuple(layers), "mean"):
+        for block in block_names([PACKED_ENCODERS[encoder].usual_layer] if layers is None else layers, "mean"):
             lowest, step = stored[f"{block}.grid"]
             blocks[block] = stored[block] * step + lowest
     return FeatureSet(clips, blocks, card["recipe"], tuple(card["notes"]))
 
 
-def write_pack(features: FeatureSet, folder: Path = PACK_FOLDER, encoder: str = DEFAULT_ENCODER) -> Path:
-    """Store one corpus's features at 8 bits each, with its labels, licence and credit, and no file path."""
+def packed_bytes(features: FeatureSet, encoder: str) -> bytes:
+    """One corpus's file: its features at 8 bits each, with its labels, licence and credit, and no file path."""
     (name,) = features.corpora
     corpus = CORPORA[name]
     card = {
@@ -85,7 +98,5 @@ def write_pack(features: FeatureSet, folder: Path = PACK_FOLDER, encoder: str = 
         lowest, step = values.min(axis=0), np.maximum(np.ptp(values, axis=0), 1e-12) / 255
         arrays[block] = np.rint((values - lowest) / step).astype(np.uint8)
         arrays[f"{block}.grid"] = np.stack([lowest, step])
-    path = folder / f"{name}{PACKED_ENCODERS[encoder].suffix}"
-    with replacing(path) as scratch:
-        np.savez_compressed(scratch, allow_pickle=False, **arrays)
-    return path
+    np.savez_compressed(file := io.BytesIO(), allow_pickle=False, **arrays)
+    return file.getvalue()

@@ -17,8 +17,8 @@ from sercomp.evaluation.guards import tuned_on, without_duplicates
 from sercomp.evaluation.trial import fit_method
 from sercomp.features.encoder import DEFAULT_ENCODER, EncoderChoice
 from sercomp.features.encoders.checkpoint import pinned_name
-from sercomp.features.featureset import FeatureSet
-from sercomp.features.load import CorpusSpec, load_features
+from sercomp.features.featureset import FeatureSet, concatenate
+from sercomp.features.load import CorpusSpec, degraded_copies, load_features
 from sercomp.features.pack import PACKED_CORPORA
 from sercomp.methods.contract import access_of
 from sercomp.methods.linear.calibration import fit_temperature
@@ -31,6 +31,7 @@ from sercomp.model.model import OWN_FEATURES, Model, as_stored, record_of
 from sercomp.model.storage import require_room, save_model
 
 UNSEEN_CORPORA, UNSEEN_SPEAKERS = "left-out corpora", "held-out speakers"
+DEGRADED = ", degraded"
 _SPEAKER_DRAWS = 5
 
 
@@ -40,6 +41,7 @@ def train(
     *,
     encoder: EncoderChoice | str | None = None,
     emotions: Sequence[str] = FOUR_EMOTIONS,
+    degrade: bool = True,
     seed: int = 0,
     scheduler: Any = None,
     out: str | Path | None = None,
@@ -53,6 +55,8 @@ def train(
         encoder: A hub name or folder, or an `EncoderChoice`. The default is the one that made the feature sets
             among the sources, or else the default encoder.
         emotions: The classes to learn.
+        degrade: Also train and calibrate on copies in noise, rooms, telephones and codecs. They are made from a
+            source's audio, and the pack holds them for the default encoder.
         seed: Seeds the method and the choice of held-out speakers.
         scheduler: A Dask scheduler's address, cluster or client, on which to extract features.
         out: A folder to save the model as.
@@ -73,17 +77,18 @@ def train(
 
     with on_cluster(scheduler):
         features = without_duplicates(load_features(sources, encoder, emotions))
-    calibrator = Calibrator(name, estimator, seed)
-    # Self-training starts from the recommended classifier, so that one is not fitted twice.
-    head = None if method in ("recommended", "full") else calibrator.fit(features)
+        copies = degraded_copies(features) if degrade else []
+    calibrator, training = Calibrator(name, estimator, seed), with_degraded(features, copies)
     clips = features.X, features.y, features.column("corpus"), features.column("person")
+    # Self-training starts from the recommended classifier of the clean clips, so that one is not fitted twice.
+    head = calibrator.fit(training) if copies or method not in ("recommended", "full") else None
     self_trained = SelfTrainedSVM(random_state=seed).fit(*clips)
     head = head or calibrator.head_of(self_trained.unadapted_, features)
     try:
-        head, calibration = calibrator.calibrate(head, features, UNSEEN_CORPORA)
+        head, calibration = calibrator.calibrate(head, training, UNSEEN_CORPORA)
     except SercompError:
         # There is one source, or too few for the method to spare one.
-        head, calibration = calibrator.calibrate(head, features, UNSEEN_SPEAKERS)
+        head, calibration = calibrator.calibrate(head, training, UNSEEN_SPEAKERS)
     made_by = features.encoder or (choice if encoder else None)
     model = Model(
         classes=tuple(np.unique(features.y).tolist()),
@@ -98,6 +103,7 @@ def train(
             "method": name,
             "seed": seed,
             "sources": [_source_card(features, source) for source in features.corpora],
+            "degraded_copies": sum(map(len, copies)),
             "calibration": calibration,
             "notes": [*features.notes, *_cautions(features, emotions)],
         },
@@ -105,6 +111,12 @@ def train(
     if out is not None:
         save_model(model, out, overwrite)
     return model
+
+
+def with_degraded(features: FeatureSet, copies: Sequence[FeatureSet]) -> FeatureSet:
+    """Each source's copies count as a corpus of their own, so that they weigh as much as its clean clips."""
+    renamed = (replace(copy, clips=copy.clips.assign(corpus=copy.clips["corpus"] + DEGRADED)) for copy in copies)
+    return concatenate([features, *renamed]) if copies else features
 
 
 @dataclass(frozen=True)
@@ -136,14 +148,21 @@ class Calibrator:
             raise SercompError(
                 "Calibration needs at least two speakers, to hold some out while every emotion stays in. Add speakers."
             )
-        parts = []
+        parts, refits = [], {}
         for kept, held in splits:
-            refit = self.fit(training := features.take(kept))
-            parts.append(refit.scores(features.X[held]) / _spread(refit, training))
+            # A source and its degraded copies leave the same clips to train on.
+            if (key := kept.tobytes()) not in refits:
+                refit = self.fit(training := features.take(kept))
+                refits[key] = refit, _spread(refit, training)
+            refit, spread = refits[key]
+            parts.append(refit.scores(features.X[held]) / spread)
         rows, scores = np.concatenate([held for _, held in splits]), np.vstack(parts)
-        weights = balanced_weights(codes[rows], features.column("corpus")[rows])
+        corpus, right = features.column("corpus")[rows], scores.argmax(axis=1) == codes[rows]
+        weights = balanced_weights(codes[rows], corpus)
         temperature = fit_temperature(scores, codes[rows], weights) * _spread(head, features)
-        report = {"on": unseen, "uar": float(weights @ (scores.argmax(axis=1) == codes[rows]))}
+        each = {str(name): np.average(right, weights=weights * (corpus == name)) for name in dict.fromkeys(corpus)}
+        by_corpus = {name: round(float(uar), 4) for name, uar in each.items()}
+        report = {"on": unseen, "uar": float(weights @ right), "uar_by_corpus": by_corpus}
         return replace(head, temperature=temperature), report
 
 

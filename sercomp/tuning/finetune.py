@@ -17,7 +17,7 @@ from sercomp.audio.speech import PREPROCESSING
 from sercomp.corpora.table import FOUR_EMOTIONS
 from sercomp.errors import SercompError
 from sercomp.evaluation.guards import require_separate, without_duplicates
-from sercomp.features.encoder import DEFAULT_ENCODER, EncoderChoice
+from sercomp.features.encoder import QUICK_ENCODER, EncoderChoice
 from sercomp.features.encoders.neural import NeuralEncoder
 from sercomp.features.encoders.tuned import RESERVED, STOPPING, UNLABELLED, TuningRecord, list_roles
 from sercomp.features.featureset import concatenate
@@ -38,7 +38,7 @@ _DEFAULT_PLAN = TrainingPlan()
 def finetune(
     sources: Sequence[str | Path],
     out: str | Path,
-    encoder: EncoderChoice | str = DEFAULT_ENCODER,
+    encoder: EncoderChoice | str = QUICK_ENCODER,
     plan: TrainingPlan = _DEFAULT_PLAN,
     *,
     augmenter: Augmenter | None = _GENERATED,
@@ -106,7 +106,7 @@ def _open_pretrained(encoder: EncoderChoice | str) -> NeuralEncoder:
     choice = EncoderChoice.of(encoder)
     opened = open_encoder(choice)
     if not isinstance(opened, NeuralEncoder):
-        raise SercompError(f"{choice.name} has no weights to train. Choose a neural encoder such as {DEFAULT_ENCODER}.")
+        raise SercompError(f"{choice.name} has no weights to train. Choose a neural encoder such as {QUICK_ENCODER}.")
     if opened.tuning:
         raise SercompError(
             f"{choice.name} is already fine-tuned. Start from {opened.tuning.base} with all the sources."

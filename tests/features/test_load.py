@@ -4,11 +4,9 @@ import pytest
 
 from sercomp.errors import SercompError
 from sercomp.evaluation.protocol import evaluate
-from sercomp.features.encoder import EncoderChoice
+from sercomp.features.encoder import QUICK_ENCODER, EncoderChoice
 from sercomp.features.featureset import FeatureSet
 from sercomp.features.load import load_features, read_clips
-
-MEDIUM = "openai/whisper-medium"
 
 
 def test_emotions_are_read_in_any_spelling_and_own_labels_pass(toy):
@@ -39,14 +37,14 @@ def test_benchmark_clips_go_by_where_they_come_from_and_not_by_name(tmp_path):
 
 
 def test_features_know_their_encoder_and_a_users_own_have_none():
-    emodb = load_features("emodb", MEDIUM)
-    assert emodb.where(gender="male").encoder == EncoderChoice(MEDIUM)
+    emodb = load_features("emodb", QUICK_ENCODER)
+    assert emodb.where(gender="male").encoder == EncoderChoice(QUICK_ENCODER)
     assert FeatureSet(emodb.clips, emodb.blocks, emodb.recipe).encoder is None
     assert replace(emodb, blocks=emodb.blocks | {"mine": emodb.X[:, :3]}).encoder is None
-    assert replace(emodb, blocks={"layer12.mean": emodb.X[:, :3]}).encoder is None
+    assert replace(emodb, blocks={"layer6.mean": emodb.X[:, :3]}).encoder is None
 
 
 def test_an_evaluation_records_the_encoder_of_the_features_that_it_was_given(toy):
     options = {"methods": "full", "seeds": 1, "jobs": 1, "measure_gap": False}
-    assert evaluate(load_features("emodb", MEDIUM), "ravdess", **options).settings["encoder"] == MEDIUM
+    assert evaluate(load_features("emodb", QUICK_ENCODER), "ravdess", **options).settings["encoder"] == QUICK_ENCODER
     assert evaluate(toy.where(corpus="a"), toy.where(corpus="b"), **options).settings["encoder"] == "given features"

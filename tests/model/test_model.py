@@ -15,7 +15,9 @@ from sercomp.model.training import train
 @pytest.fixture(scope="module")
 def real():
     """Sources, their model and a target. The toy's scores form no clusters, so adapting would decline there."""
-    sources, target = (load_features(names, benchmark_only=True) for names in (["ravdess", "tess"], "emodb"))
+    sources, target = (
+        load_features(names, "openai/whisper-small", benchmark_only=True) for names in (["ravdess", "tess"], "emodb")
+    )
     return sources, train(sources), target
 
 

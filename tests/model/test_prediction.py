@@ -80,6 +80,6 @@ def test_only_labelled_clips_give_a_guarantee(home, voices, write, capsys):
     assert "With 95% certainty, under 90%" in capsys.readouterr().err
 
 
-@pytest.mark.skipif(os.environ.get("SERCOMP_LARGE_MODELS") != "1", reason="needs Whisper-small")
+@pytest.mark.skipif(os.environ.get("SERCOMP_LARGE_MODELS") != "1", reason="needs the default encoder")
 def test_the_default_model_answers(voices, write):
     assert predict(write("a.wav", voices[0]))["emotion"][0] in FOUR_EMOTIONS

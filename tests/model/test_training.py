@@ -1,3 +1,4 @@
+import os
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +9,7 @@ from sklearn.svm import SVC
 from sercomp.errors import SercompError
 from sercomp.evaluation.protocol import evaluate
 from sercomp.features.encoder import EncoderChoice
-from sercomp.features.load import load_features
+from sercomp.features.load import degraded_copies, load_features
 from sercomp.methods.linear.svm import LeastSquaresSVM
 from sercomp.model.storage import load_model
 from sercomp.model.training import UNSEEN_CORPORA, UNSEEN_SPEAKERS, Calibrator, train
@@ -109,8 +110,27 @@ def test_the_layers_come_from_the_blocks(toy):
 
 
 def test_a_model_names_the_encoder_that_made_its_features():
-    model = train(load_features("emodb", encoder="openai/whisper-medium").where(speaker=["03", "08"]))
-    assert model.encoder == EncoderChoice("openai/whisper-medium", (12,))
+    model = train(load_features("emodb", encoder="openai/whisper-small").where(speaker=["03", "08"]))
+    assert model.encoder == EncoderChoice("openai/whisper-small", (6,))
+
+
+def test_a_model_of_two_encoders_keeps_the_layers_of_each(tmp_path):
+    both = load_features("emodb", "openai/whisper-small+openai/whisper-large-v3-turbo").where(speaker=["03", "08"])
+    train(both, out=tmp_path / "model")
+    assert load_model(tmp_path / "model").encoder.name == "openai/whisper-small:6+openai/whisper-large-v3-turbo:17-20"
+
+
+def test_degraded_copies_help_on_the_degraded_clips_of_another_corpus():
+    sources, (target,) = load_features(["emodb", "korean"]), degraded_copies(load_features("ravdess"))
+    robust, plain = (train(sources, degrade=degrade) for degrade in (True, False))
+    assert (robust.about["degraded_copies"], plain.about["degraded_copies"]) == (612, 0)
+    assert set(robust.about["calibration"]["uar_by_corpus"]) == {
+        "emodb",
+        "korean",
+        "emodb, degraded",
+        "korean, degraded",
+    }
+    assert np.mean(robust.answer(target)["emotion"] == target.y) > np.mean(plain.answer(target)["emotion"] == target.y)
 
 
 def test_a_model_of_your_own_features_names_no_encoder_and_reads_no_audio(toy, tmp_path):
@@ -137,6 +157,7 @@ def test_your_corpus_does_not_get_the_licence_of_its_namesake(toy):
     assert "licence" not in train(replace(toy, clips=clips)).about["sources"][0]
 
 
+@pytest.mark.skipif(not os.environ.get("SERCOMP_LARGE_MODELS"), reason="takes a minute; needs SERCOMP_LARGE_MODELS=1")
 def test_the_shipped_model_is_a_refit_of_the_pack():
     """When this fails, run ``sercomp train --out sercomp/model/default --overwrite``."""
     shipped, refit = load_model(), train()

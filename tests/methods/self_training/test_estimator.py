@@ -1,19 +1,23 @@
 from dataclasses import asdict, replace
+from functools import partial
 
 import numpy as np
 import pytest
 
 from sercomp.evaluation.metrics import uar
 from sercomp.evaluation.protocol import evaluate
+from sercomp.features.encoder import QUICK_ENCODER
 from sercomp.features.load import load_features
 from sercomp.methods.self_training import pseudo_targets, search
 from sercomp.methods.self_training.estimator import SelfTrainedSVM
 from sercomp.methods.synthetic import make_corpora
 
+quick_features = partial(load_features, encoder=QUICK_ENCODER)
+
 
 @pytest.fixture(scope="module")
 def english():
-    sources = load_features(["ravdess", "cremad", "tess"], benchmark_only=True)
+    sources = quick_features(["ravdess", "cremad", "tess"], benchmark_only=True)
     return SelfTrainedSVM().fit(sources.X, sources.y, sources.column("corpus"), sources.column("person"))
 
 
@@ -33,7 +37,7 @@ def shifted_pair(n_sources):
 
 
 def test_adapting_helps_on_a_shifted_corpus_whatever_its_order(english):
-    nemo = load_features("nemo", benchmark_only=True)
+    nemo = quick_features("nemo", benchmark_only=True)
     predicted = english.adapt(nemo.X).predict(nemo.X)
     assert uar(nemo.y, predicted) > uar(nemo.y, english.unadapted_.predict(nemo.X)) + 0.1
     shuffled = np.random.default_rng(0).permutation(nemo.X)
@@ -50,7 +54,7 @@ def test_adapting_helps_on_a_shifted_corpus_whatever_its_order(english):
     ],
 )
 def test_it_declines_unsafe_batches_and_answers_as_recommended(english, counts, reason):
-    emodb = load_features("emodb")
+    emodb = quick_features("emodb")
     X = np.vstack([emodb.X[emodb.y == name][:n] for name, n in zip(english.classes_, counts, strict=True)])
     assert reason in english.adapt(X).note_
     np.testing.assert_array_equal(english.predict(X), english.unadapted_.predict(X))
@@ -58,7 +62,10 @@ def test_it_declines_unsafe_batches_and_answers_as_recommended(english, counts, 
 
 def test_a_missing_class_that_overlaps_another_does_no_harm():
     """The label-shift test cannot see this, so self-training itself must let the class empty."""
-    sources, cremad = load_features(["emodb", "ravdess", "tess", "nemo"]), load_features("cremad", benchmark_only=True)
+    sources, cremad = (
+        quick_features(["emodb", "ravdess", "tess", "nemo"]),
+        quick_features("cremad", benchmark_only=True),
+    )
     model = SelfTrainedSVM().fit(sources.X, sources.y, sources.column("corpus"), sources.column("person"))
     for lacking in (cremad.take(cremad.y != absent) for absent in ("neutral", "sad")):
         assert not model.adapt(lacking.X).note_
@@ -72,17 +79,17 @@ def test_the_target_has_no_say_in_the_plan(short_search):
 
 
 def test_assuming_an_even_prior_skips_the_check_and_gains_more(english):
-    sources, nemo = (load_features(names, benchmark_only=True) for names in (["ravdess", "cremad", "tess"], "nemo"))
+    sources, nemo = (quick_features(names, benchmark_only=True) for names in (["ravdess", "cremad", "tess"], "nemo"))
     bold = SelfTrainedSVM(assume_even=True).fit(sources.X, sources.y, sources.column("corpus"), X_target=nemo.X)
     assert uar(nemo.y, bold.predict(nemo.X)) > uar(nemo.y, english.adapt(nemo.X).predict(nemo.X))
-    angry = load_features("emodb").where(emotion="angry").X
+    angry = quick_features("emodb").where(emotion="angry").X
     assert english.adapt(angry).note_
     assert not bold.adapt(angry).note_
 
 
 @pytest.mark.parametrize(("assume_even", "n_speakers"), [(False, 2), (True, 1)])
 def test_sources_with_too_few_speakers_decline(assume_even, n_speakers):
-    tess, emodb = load_features("tess"), load_features("emodb")
+    tess, emodb = quick_features("tess"), quick_features("emodb")
     few = tess.where(speaker=list(np.unique(tess.column("speaker"))[:n_speakers]))
     model = SelfTrainedSVM(assume_even).fit(few.X, few.y, None, few.column("person"), emodb.X)
     assert "no validation" in model.note_
@@ -90,7 +97,7 @@ def test_sources_with_too_few_speakers_decline(assume_even, n_speakers):
 
 
 def test_the_targets_labels_change_nothing_and_a_refusal_is_reported(short_search):
-    whole = (load_features(names, benchmark_only=True) for names in (["nemo", "tess"], "emodb"))
+    whole = (quick_features(names, benchmark_only=True) for names in (["nemo", "tess"], "emodb"))
     sources, target = (replace(part, blocks={"narrow": part.X[:, :128]}) for part in whole)
     methods = {"recommended-adapted": SelfTrainedSVM()}
     shuffled = replace(target, clips=target.clips.assign(emotion=np.random.default_rng(0).permutation(target.y)))
