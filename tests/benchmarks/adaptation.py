@@ -5,6 +5,7 @@ from sklearn.metrics import f1_score
 from sklearn.svm import LinearSVC
 
 from sercomp import load_features
+from sercomp.features.encoder import QUICK_ENCODER
 from sercomp.methods.hinge import HingeSVM
 from sercomp.methods.linear.gram import balanced_weights
 from sercomp.methods.rejection import coverage_curve, sgr_threshold
@@ -23,7 +24,7 @@ def liblinear(svm, X, y, weights):
 
 
 def run():
-    sources, target = load_features(["ravdess", "cremad", "tess"]), load_features("emodb")
+    sources, target = load_features(["ravdess", "cremad", "tess"], QUICK_ENCODER), load_features("emodb", QUICK_ENCODER)
     X, y, corpus = sources.X, sources.y, sources.column("corpus")
     IncrementalSVM().adapt(HingeSVM(1).fit(X[::50], y[::50]), X[::50], y[::50])
     seconds, source = timed(lambda: HingeSVM().fit(X, y, corpus))

@@ -1,111 +1,136 @@
-"""The neural encoders at their middle layer: against the stock transformers loop, and against the machine's peak.
+"""The neural encoders on all cores, from files to features: against version 0.1.0 and against the usual tools.
 
-HuBERT and WavLM have random weights at the base size, which costs what trained ones do.
+Loading a model is not timed. The usual tools are given speech that is already decoded and cut, and are timed on a few
+of the clips: Whisper's padding makes every clip cost them the same.
 """
 
-import math
+import pickle
 import tempfile
-import time
+from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import torch
 import transformers
-from torch.utils.flop_counter import FlopCounterMode
 
-from sercomp.audio.decode import SAMPLE_RATE
+from sercomp.audio.decode import SAMPLE_RATE, decode
 from sercomp.audio.speech import load_speech
 from sercomp.corpora.locate import clips_on_disk
-from sercomp.features.encoder import EncoderChoice
-from sercomp.features.encoders.neural import pool, quiet_transformers
-from sercomp.features.encoders.products import linear
-from sercomp.features.extract import on_all_cores
+from sercomp.evaluation.scenarios import ACTED
+from sercomp.features.encoder import LARGE_ENCODER, QUICK_ENCODER, EncoderChoice, span_of
 from sercomp.features.registry import open_encoder
+from tests.benchmarks._released import measure
 from tests.benchmarks._timing import timed
 
-
-def best_times(work, repeats=2):
-    """The shortest wall-clock and processor seconds."""
-    times = []
-    for _ in range(repeats):
-        started = time.process_time()
-        times.append((timed(work)[0], time.process_time() - started))
-    return np.min(times, axis=0)
-
-
-def peak_flops(size=1536):
-    """Float32 operations a second on all cores by the faster of MKL and oneDNN, and per second of processor time."""
-    square, n_products = torch.randn(size, size), 2 * torch.get_num_threads()
-    times = []
-    for product in (square.matmul, torch.no_grad()(lambda rows: linear(rows, square))):
-        times.append(best_times(lambda product=product: [product(square) for _ in range(n_products)], 3))
-        times.append(best_times(lambda product=product: list(on_all_cores(product, [square] * n_products)), 3))
-    return n_products * 2 * size**3 / np.min(times, axis=0)
-
-
-def counted_flops(encoder, speech):
-    """The operations in the matrix products, convolutions and attention that the encoder really runs."""
-    attention = torch.ops.aten._scaled_dot_product_flash_attention_for_cpu
-    formula = {attention: lambda query, key, *_, **__: 4 * math.prod(query) * key[-2]}
-    # The counter knows only torch's usual products.
-    with (
-        torch.no_grad(),
-        torch.backends.mkldnn.flags(enabled=False, allow_tf32=None),
-        FlopCounterMode(display=False, custom_mapping=formula) as counter,
-    ):
-        for clip in speech:
-            encoder.network(torch.tensor(clip))
-    return counter.get_total_flops()
+#: Each encoder, and how many clips of each corpus it is timed on.
+WHISPERS = {QUICK_ENCODER: 24, LARGE_ENCODER: 6}
+SELF_SUPERVISED = {"facebook/wav2vec2-base-960h": 8, "facebook/w2v-bert-2.0": 4}
+AVX2 = {"ONEDNN_MAX_CPU_ISA": "AVX2", "MKL_ENABLE_INSTRUCTIONS": "AVX2", "ATEN_CPU_CAPABILITY": "avx2"}
+#: Runs under both versions, so it asks for single layers and averages them itself.
+EXTRACT = """
+import pickle, sys, time
+from sercomp.features.encoder import EncoderChoice
+from sercomp.features.extract import extract
+from sercomp.features.registry import open_encoder
+name, layers, warm_up, clips = pickle.load(open(sys.argv[1], "rb"))
+encoder = open_encoder(EncoderChoice(name, layers, device="cpu"))
+extract(warm_up, encoder)
+started = time.perf_counter()
+blocks = extract(clips, encoder).blocks.values()
+pickle.dump((time.perf_counter() - started, sum(blocks) / len(blocks)), open(sys.argv[1], "wb"))
+"""
 
 
-def stock_loop(model, speech, layer):
-    hearing = transformers.Wav2Vec2FeatureExtractor()
-    with torch.inference_mode():
-        heard = (hearing(clip, sampling_rate=SAMPLE_RATE, return_tensors="pt").input_values for clip in speech)
-        return [pool(model(clip, output_hidden_states=True).hidden_states[layer][0]).numpy() for clip in heard]
+def layers_of(name):
+    return tuple(span_of(open_encoder(EncoderChoice(name)).layers[0]))
 
 
-def report(title, name, speech, peak):
-    encoder = open_encoder(EncoderChoice(name, device="cpu"))
-    (layer,), (block,), ours, theirs = encoder.layers, encoder.blocks, [], []
-    encoder.encode(speech[0])
-    times = best_times(lambda: ours.append([vectors[block] for vectors in on_all_cores(encoder.encode, speech)]))
-    wall, processor = counted_flops(encoder, speech) / times / peak
+def from_files(name, clips, folder, **how):
+    """Seconds for all but the first four clips, and their features."""
+    job = Path(folder, "job.pickle")
+    job.write_bytes(pickle.dumps((name, layers_of(name), clips[:4], clips[4:])))
+    measure("-c", EXTRACT, job, cache=folder, **how)
+    return pickle.loads(job.read_bytes())
+
+
+def cosines(fast, exact):
+    """The mean cosine when each side is centred on its own mean, and when both are centred on the exact one."""
+    b = exact - exact.mean(axis=0)
+    sides = (fast - fast.mean(axis=0), fast - exact.mean(axis=0))
+    own, shared = ((a * b).sum(axis=1) / np.linalg.norm(a, axis=1) / np.linalg.norm(b, axis=1) for a in sides)
+    return f"centred cosine {own.mean():.4f} ({shared.mean():.4f} on a shared mean)"
+
+
+@torch.inference_mode()
+def stock_seconds(name, speech):
+    """The whole transformers model on one clip at a time, with the second of two passes timed."""
+    model, hearing = transformers.AutoModel.from_pretrained(name, dtype="float32"), transformers.AutoFeatureExtractor
+    model, hearing = model.encoder if name in WHISPERS else model, hearing.from_pretrained(name)
+
+    def encode(clip):
+        heard = hearing(clip, sampling_rate=SAMPLE_RATE, return_tensors="pt")[model.main_input_name]
+        return model(heard, output_hidden_states=True)
+
+    if name != LARGE_ENCODER:
+        encode(speech[0])
+    return timed(lambda: [encode(clip) for clip in speech])[0]
+
+
+def ctranslate2_seconds(name, speech, folder):
+    """CTranslate2's int8 encoder, cut to the depth that we run."""
+    import ctranslate2
+    from ctranslate2.converters.transformers import WhisperLoader
+
+    cut = {"encoder_layers": max(layers_of(name)), "decoder_layers": 1, "dtype": "float32"}
+    loader, model = WhisperLoader(), transformers.WhisperForConditionalGeneration.from_pretrained(name, **cut)
+    spec = loader.get_model_spec(model)
+    spec.register_vocabulary([f"<{token}>" for token in range(model.config.vocab_size)])
+    spec.validate()
+    spec.optimize("int8")
+    Path(folder, "ct2").mkdir(exist_ok=True)
+    spec.save(f"{folder}/ct2")
+    theirs = ctranslate2.models.Whisper(f"{folder}/ct2", compute_type="int8", intra_threads=torch.get_num_threads())
+    hearing = transformers.AutoFeatureExtractor.from_pretrained(name)
+
+    def encode(clip):
+        heard = hearing(clip, sampling_rate=SAMPLE_RATE, return_tensors="np").input_features
+        return theirs.encode(ctranslate2.StorageView.from_array(np.ascontiguousarray(heard)))
+
+    encode(speech[0])
+    return timed(lambda: [encode(clip) for clip in speech])[0]
+
+
+def report(name, clips, folder):
+    paths = list(clips["path"][4:])
+    (ours, fast), seconds = from_files(name, clips, folder), sum(decode(path).seconds for path in paths)
     print(
-        f"{title}, layer {layer}: {sum(map(len, speech)) / SAMPLE_RATE / times[0]:.1f} times real time; "
-        f"{wall:.0%} of the peak ({processor:.0%} by processor time)"
+        f"{name} in {open_encoder(EncoderChoice(name)).precision}, {len(paths)} clips: {seconds / ours:.0f}x real time"
     )
-    if "whisper" not in name:
-        model = transformers.AutoModel.from_pretrained(name).eval()
-        wall, processor = best_times(lambda: theirs.append(stock_loop(model, speech, layer))) / times
-        print(
-            f"  the stock loop takes {wall:.2f} times as long ({processor:.2f} by processor time); "
-            f"largest difference in a feature: {np.abs(np.subtract(ours[0], theirs[0])).max():.0e}"
-        )
-
-
-def run(n_clips=8):
-    clips = clips_on_disk("emodb")
-    if clips.empty:
-        print("Skipped: there is no EmoDB under SERCOMP_DATA.")
+    if name != "facebook/w2v-bert-2.0":
+        before, exact = from_files(name, clips, folder, released=True)
+        print(f"  {before / ours:.2f}x version 0.1.0; {cosines(fast, exact)}", flush=True)
+    if name in SELF_SUPERVISED:
+        print(f"  {stock_seconds(name, [load_speech(path) for path in paths]) / ours:.1f}x the stock loop", flush=True)
         return
-    # Longest first, so that in so short a run no core idles long at the end.
-    speech = sorted(map(load_speech, clips["path"].sample(n_clips, random_state=7)), key=len, reverse=True)
-    peak = peak_flops()
-    print(
-        f"Matrix-multiply peak: {peak[0] / 1e9:.0f} GFLOP/s on {torch.get_num_threads()} cores; {n_clips} EmoDB clips"
-    )
-    with quiet_transformers():
-        for name in (
-            "openai/whisper-tiny",
-            "openai/whisper-base",
-            "openai/whisper-small",
-            "openai/whisper-medium",
-            "facebook/wav2vec2-base-960h",
-        ):
-            report(name, name, speech, peak)
-        for model_type in ("hubert", "wavlm"):
-            with tempfile.TemporaryDirectory() as folder:
-                transformers.AutoModel.from_config(transformers.AutoConfig.for_model(model_type)).save_pretrained(
-                    folder
-                )
-                report(f"{model_type} base, random weights", folder, speech, peak)
+    speech = [load_speech(path) for path in paths[: 1 if name == LARGE_ENCODER else 3]]
+    share = len(speech) / len(paths) * ours
+    print(f"  {stock_seconds(name, speech) / share:.0f}x stock transformers", flush=True)
+    with suppress(ModuleNotFoundError):
+        print(f"  {ctranslate2_seconds(name, speech, folder) / share:.1f}x CTranslate2 in int8 at equal depth")
+    few = clips[: 4 + len(paths) // 3]
+    (limited, fast), (before, exact) = (from_files(name, few, folder, released=side, **AVX2) for side in (False, True))
+    print(f"  limited to AVX2, {before / limited:.2f}x version 0.1.0; {cosines(fast, exact)}", flush=True)
+
+
+def run():
+    found = [clips for name in (*ACTED, "urdu") if len(clips := clips_on_disk(name))]
+    if not found:
+        print("Skipped: there is no audio under SERCOMP_DATA.")
+        return
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    for name, n_each in (WHISPERS | SELF_SUPERVISED).items():
+        clips = pd.concat([corpus.sample(min(n_each, len(corpus)), random_state=13) for corpus in found])
+        with tempfile.TemporaryDirectory() as folder:
+            report(name, clips.sample(frac=1, random_state=0), folder)

@@ -5,7 +5,7 @@ from sklearn.linear_model import RidgeClassifier
 from sklearn.metrics import fbeta_score
 from sklearn.preprocessing import StandardScaler
 
-from sercomp.features.encoder import EncoderChoice
+from sercomp.features.encoder import QUICK_ENCODER, EncoderChoice
 from sercomp.features.load import load_features
 from sercomp.features.pack import PACKED_LAYERS
 from sercomp.methods.ensemble import EnsembleSelection
@@ -15,7 +15,7 @@ SLICE = 25
 
 
 def run():
-    layers = EncoderChoice(layers=PACKED_LAYERS)
+    layers = EncoderChoice(QUICK_ENCODER, layers=PACKED_LAYERS)
     sources, target = load_features(["emodb", "ravdess", "tess"], layers), load_features("nemo", layers)
 
     def fit(strategy, **settings):

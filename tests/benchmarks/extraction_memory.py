@@ -22,7 +22,6 @@ def measure(folder, sizes):
     import transformers
 
     from sercomp.features.encoder import EncoderChoice
-    from sercomp.features.encoders.neural import quiet_transformers
     from sercomp.features.extract import extract
     from sercomp.features.registry import open_encoder
 
@@ -30,8 +29,7 @@ def measure(folder, sizes):
     tiny = transformers.Wav2Vec2Config(
         hidden_size=32, num_hidden_layers=2, num_attention_heads=2, intermediate_size=32, conv_dim=[8] * 7
     )
-    with quiet_transformers():
-        transformers.AutoModel.from_config(tiny).save_pretrained(folder)
+    transformers.AutoModel.from_config(tiny).save_pretrained(folder)
     encoder, rng = open_encoder(EncoderChoice(folder)), np.random.default_rng(0)
     clips = clips_on_disk("emodb").sample(max(sizes), replace=True, random_state=0)
     clips = clips.assign(start=rng.uniform(0.1, 0.4, len(clips)), end=rng.uniform(0.9, 1.1, len(clips)))

@@ -6,7 +6,6 @@ from transformers import WhisperFeatureExtractor, WhisperForAudioClassification
 from sercomp.audio.augment import Augmenter
 from sercomp.book.demo import generated_clips
 from sercomp.features.encoder import EncoderChoice
-from sercomp.features.encoders.neural import quiet_transformers
 from sercomp.features.registry import open_encoder
 from sercomp.methods.neural.plan import TrainingPlan
 from sercomp.methods.neural.trainer import Trainer
@@ -17,8 +16,7 @@ NAME = "openai/whisper-tiny"
 
 
 def stock_step(speech, labels):
-    with quiet_transformers():
-        model = WhisperForAudioClassification.from_pretrained(NAME, encoder_layers=2, num_labels=2).train()
+    model = WhisperForAudioClassification.from_pretrained(NAME, encoder_layers=2, num_labels=2).train()
     optimiser, log_mel = torch.optim.AdamW(model.parameters(), 1e-4), WhisperFeatureExtractor()
 
     def step():

@@ -10,6 +10,7 @@ from sklearn.svm import LinearSVC
 from threadpoolctl import threadpool_limits
 
 from sercomp.evaluation.scenarios import ENGLISH
+from sercomp.features.encoder import QUICK_ENCODER
 from sercomp.features.load import load_features
 from sercomp.methods.linear.gram import balanced_weights
 from sercomp.methods.selection.fitness import Fitness, GramScorer, RefitScorer
@@ -19,7 +20,7 @@ from tests.benchmarks._timing import fastest, timed
 
 
 def run():
-    sources = load_features(ENGLISH, benchmark_only=True)
+    sources = load_features(ENGLISH, QUICK_ENCODER, benchmark_only=True)
     with threadpool_limits(1):
         fitness_values(sources)
         whole_search(sources)

@@ -4,6 +4,8 @@ import tracemalloc
 
 import numpy as np
 
+from sercomp.evaluation.scenarios import ACTED
+from sercomp.features.encoder import QUICK_ENCODER
 from sercomp.features.load import load_features
 from sercomp.methods.contract import fit_with
 from sercomp.methods.fstsl import fstsl
@@ -11,7 +13,7 @@ from tests.benchmarks._timing import timed
 
 
 def run():
-    pack = load_features()
+    pack = load_features(ACTED, QUICK_ENCODER)
     clips = pack.take(np.sort(np.random.default_rng(0).choice(len(pack), 10_000, replace=False)))
     is_target = clips.column("corpus") == "nemo"
     sources, target = clips.take(~is_target), clips.take(is_target)

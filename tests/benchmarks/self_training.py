@@ -6,7 +6,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.semi_supervised import SelfTrainingClassifier
 
 from sercomp import SelfTrainedSVM, load_features
-from sercomp.features.pack import PACKED_CORPORA
+from sercomp.evaluation.scenarios import ACTED
+from sercomp.features.encoder import QUICK_ENCODER
 from sercomp.methods.linear.blas import one_thread
 from sercomp.methods.self_training.pseudo_targets import FAIR, Sources, simulated_batches, stacked
 from sercomp.methods.self_training.search import BatchValidation
@@ -20,8 +21,8 @@ def labelled(features):
 
 @one_thread()
 def run():
-    pack, target = load_features(PACKED_CORPORA), load_features("nemo").X
-    for sources in (load_features("ravdess"), pack):
+    pack, target = load_features(ACTED, QUICK_ENCODER), load_features("nemo", QUICK_ENCODER).X
+    for sources in (load_features("ravdess", QUICK_ENCODER), pack):
         for assume_even in (True, False):
             model = SelfTrainedSVM(assume_even)
             seconds = fastest(lambda model=model, sources=sources: model.fit(*labelled(sources)))
