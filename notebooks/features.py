@@ -187,7 +187,7 @@ say(f"""
     The best hand-crafted set is {points(best["uar"].max() - best.loc[best["layer"].isna(), "uar"].max())} behind the best network. This
     wav2vec 2.0 was tuned for transcription, and is at its best in layer {best.loc["wav2vec2-base-960h", "layer"]:.0f} of the six that we ran. Adding each
     feature's deviation over time to Whisper-small's means gives {percent(with_deviation["uar"])}, so we do without. HuBERT, the paper's own choice,
-    and WavLM are supported, but we could not obtain their weights: **both are unmeasured**. [What works](what-works.ipynb) tries a larger Whisper.
+    and WavLM are supported, but we could not obtain their weights: **both are unmeasured**. [What works](what-works.ipynb) tries a larger Whisper, and the self-supervised w2v-BERT.
 """)
 
 # %% [markdown]
@@ -220,7 +220,7 @@ pd.Series({"quieter": np.linalg.norm(quiet - loud), "levelled": np.linalg.norm(l
 ).round(4)
 
 # %% [markdown]
-# **2.** The pack holds layers 4 to 7. From the English corpora to EmoDB, how far apart are they?
+# **2.** The pack holds layers 4 to 7 of Whisper-small. From the English corpora to EmoDB, how far apart are they?
 #
 # ```{admonition} Solution
 # :class: dropdown

@@ -119,8 +119,8 @@ say(f"""
 # %% [markdown]
 # ## Licences and privacy
 #
-# The code is under the MIT licence. The data are not. RAVDESS, TESS and nEMO exclude commercial use, so we offer the feature pack and the default model for non-commercial use only.
-# RAVDESS and nEMO also ask that what you derive from them be shared on the same terms, and all the packed corpora ask for credit. URDU is for research, and may not be passed on.
+# The code is under the MIT licence. The data are not. RAVDESS, TESS, nEMO and EmotionTTS exclude commercial use, so we offer the feature pack and the default model for non-commercial use only.
+# RAVDESS, nEMO and EmotionTTS also ask that what you derive from them be shared on the same terms, and all the packed corpora ask for credit. URDU is for research, and may not be passed on.
 # Read the [publishers' own terms](corpora.ipynb) before you rely on this summary.
 #
 # Features are not anonymous: [a probe names the speaker](nuisance.ipynb) from them. Treat your feature cache as you treat the recordings. sercomp sends neither anywhere, unless you give it

@@ -31,7 +31,7 @@ import numpy as np
 
 from sercomp.audio.augment import add_noise, generated_noise, generated_room, reverberate, telephone
 from sercomp.book.examples import example_voice
-from sercomp.book.page import begin, lead, percent, points, row, say, show
+from sercomp.book.page import begin, lead, percent, points, row, say, show, show_table
 from sercomp.book.plots.training import plot_spectrograms
 from sercomp.book.records import recorded
 from sercomp.evaluation.results import MEAN
@@ -138,10 +138,43 @@ say(f"""
 # $(w^\top \delta)^2$ to the squared error, which is a penalty on exactly those weights that the damage would upset. The ordinary penalty, $\lambda \lVert w \rVert^2$, is the
 # special case in which $\delta$ is equally likely to point anywhere.
 #
+# ## The default model
+#
+# `sercomp train` applies the first cure by default, to the [larger encoder](what-works.ipynb). Up to 100 clips of each emotion in each source get a copy in a room, in noise, by
+# telephone or through a codec, and the copies weigh as much as the clean clips. Its noises and rooms are generated, so every recorded one is new to it.
+
+# %% tags=["remove-input"]
+shipped, shipped_paired = (
+    recorded(name).query("target == @MEAN") for name in ("default-model", "default-model-paired")
+)
+shipped[["method", "condition"]] = shipped["method"].str.split(", ", expand=True)
+show(
+    plot_intervals(shipped, x="condition"),
+    "Recorded, on Whisper-large-v3-turbo, leaving each of eight corpora out, with 95% intervals. The robust recipe also trains on degraded copies.",
+    "UAR with and without degraded copies on clean speech, at 0 dB, in a room and through a telephone.",
+)
+
+
+def robust(condition, baseline):
+    return lead(row(shipped_paired, method=f"recommended-robust, {condition}", baseline=baseline))
+
+
+at_home = "recommended-robust, clean"
+say(f"""
+    Against training on clean clips alone, the copies are {robust("0 dB", "recommended, 0 dB")} at 0 dB, and {robust("clean", "recommended, clean")} on clean speech.
+    Against its own score on clean speech, the model is {robust("0 dB", at_home)} at 0 dB, {robust("room", at_home)} in a room, and {robust("telephone", at_home)} by telephone.
+""")
+confidence = recorded("default-model-calibration").groupby("condition", sort=False)[["confidence", "uar", "ece"]].mean()
+show_table(
+    confidence,
+    "Recorded: the robust recipe's mean confidence, its UAR and its calibration error, averaged over the eight targets.",
+)
+
+# %% [markdown]
 # ## Limits
 #
-# There is one test room, and there are two kinds of test noise, so the intervals say nothing of other rooms and noises. We damaged the speech after the voice detector
-# had cut it; in real noise the detector makes errors of its own. Our telephone has no codec. And people in noise speak louder and higher, which no added noise imitates,
+# The first study has one test room and two kinds of test noise, and the default model's has three and five, so the intervals say nothing of other rooms and noises. We damaged the speech after the voice detector
+# had cut it; in real noise the detector makes errors of its own. The test's telephone has no codec. And people in noise speak louder and higher, which no added noise imitates,
 # and which may well sound like anger. `recommended-augmented` runs in this study only; it is not among the methods of `sercomp evaluate`.
 #
 # ## Exercises

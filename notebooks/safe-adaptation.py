@@ -172,7 +172,7 @@ say(f"""
     much less than corpora do. It then declines {percent(lone["declined"].mean())} of fair samples of 200, so give it several sources.
 
     The six settings come from the sources, but the procedure is ours, and we knew these six corpora when we wrote it. We added the blurring and the fading anchor because CREMA-D is
-    hard, we studied this validation among the five packed corpora, and we scored four versions of the procedure on the targets. The last added a fixed limit, which often overrides the validated one: the odds against a single emotion must be 100 to 1. We kept it for its safety; two earlier ones had a higher mean. So read the first count above as optimistic,
+    hard, we studied this validation among the five acted corpora, and we scored four versions of the procedure on the targets. The last added a fixed limit, which often overrides the validated one: the odds against a single emotion must be 100 to 1. We kept it for its safety; two earlier ones had a higher mean. So read the first count above as optimistic,
     and the repeat as the fairer test. The repeat led to one rule: sources with under four speakers, such as TESS alone, always decline, because their gate let single emotions through.
 """)
 

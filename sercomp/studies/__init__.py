@@ -10,6 +10,8 @@ STUDIES = {
     "classifiers": "baselines.classifiers:CLASSIFIERS",
     "cross-language": "verdict.selections:CROSS_LANGUAGE",
     "dann": "baselines.dann:DANN",
+    "default-layers": "recipes.default_model:LAYERS",
+    "default-model": "recipes.default_model:ROBUSTNESS",
     "encoders": "method.encoders:ENCODERS",
     "ensemble-selection": "baselines.ensemble:ON_WHISPER",
     "ensemble-selection-compare": "baselines.ensemble:ON_COMPARE",

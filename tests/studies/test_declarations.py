@@ -19,7 +19,7 @@ from sercomp.book.records import recorded
 from sercomp.book.sources import book_root
 from sercomp.corpora.table import FOUR_EMOTIONS
 from sercomp.evaluation.scenarios import Transfer
-from sercomp.features.encoder import EncoderChoice
+from sercomp.features.encoder import EncoderChoice, span_of
 from sercomp.features.featureset import FeatureSet
 from sercomp.methods.cfs import CorrelationSelector
 from sercomp.methods.ensemble import EnsembleSelection
@@ -31,7 +31,7 @@ from sercomp.methods.synthetic import make_corpora
 from sercomp.studies import STUDIES, runner
 from sercomp.studies.baselines import dann, ensemble, fstsl, supervised
 from sercomp.studies.method import encoders, fine_tuning
-from sercomp.studies.recipes import adapting, variants
+from sercomp.studies.recipes import adapting, default_model, variants
 from sercomp.studies.runner import CORPORA, find_study
 from sercomp.studies.tables import scores
 from sercomp.studies.verdict import best_chance, degraded, noise, reject_option
@@ -68,7 +68,7 @@ CLIPS, X = synthetic_clips()
 
 def load_synthetic(corpora, encoder, **_):
     choice = EncoderChoice.of(encoder)
-    blocks = {f"layer{layer}.mean": X + np.sin(layer * X[:, ::-1]) / 4 for layer in choice.layers or (6,)}
+    blocks = {f"layer{layer}.mean": X + np.sin(span_of(layer)[0] * X[:, ::-1]) / 4 for layer in choice.layers or (6,)}
     return FeatureSet(CLIPS, blocks, {"encoder": "synthetic"}).where(corpus=corpora)
 
 
@@ -101,8 +101,17 @@ def small(monkeypatch, tmp_path):
             "_tuned_folder": lambda *_: tmp_path,
             "finetune": lambda *_: SimpleNamespace(kept_step=1),
         },
-        degraded: {"degraded": moved},
-        noise: {"degraded": moved, "unheard_sounds": lambda: sounds, "SNRS_DB": ()},
+        degraded: {"heard_through": moved},
+        default_model: {
+            "recorded_sounds": lambda: sounds,
+            "degraded_copies": lambda sources: [
+                replace(sources, blocks=dict.fromkeys(sources.blocks, sources.X + 0.1))
+            ],
+            "with_audio": lambda clips: clips.corpora,
+            "open_encoder": lambda choice: choice,
+            "extract": load_synthetic,
+        },
+        noise: {"unheard_sounds": lambda: sounds, "SNRS_DB": ()},
         fstsl: {
             "SWEEPS": {"mmd": (0.1,), "graph": (10,)},
             "N_FILTERED": 12,
@@ -121,7 +130,11 @@ def small(monkeypatch, tmp_path):
         best_chance: {"SHARES": (0.5,), "WEIGHTS": best_chance.WEIGHTS[:2]},
         reject_option: {"SoftLabelNetwork": lambda: SoftLabelNetwork(epochs=1), "CORPORA": CORPORA[:3]},
         adapting: {"BATCHES": {"uneven": (20, 20, 10, 5)}, "ACTED": SOURCES[:1], "CORPORA": ["emodb"]},
-        variants: {"FUSION_WEIGHTS": (0.0, 0.5), "Nystroem": lambda gamma, **_: Nystroem(gamma=gamma, n_components=20)},
+        variants: {
+            "FUSION_WEIGHTS": (0.0, 0.5),
+            "SCENARIOS": {"leave-one-out": TO_EMODB},
+            "Nystroem": lambda gamma, **_: Nystroem(gamma=gamma, n_components=20),
+        },
     }
     for owner, values in patches.items():
         for name, value in values.items():

@@ -25,7 +25,7 @@ CHOICES = (
 )
 
 
-def _variants(choice: EncoderChoice, features: FeatureSet) -> Iterator[tuple[int | None, str, FeatureSet]]:
+def _variants(choice: EncoderChoice, features: FeatureSet) -> Iterator[tuple[int | str | None, str, FeatureSet]]:
     """Each layer and pooling that one pass of an encoder has made."""
     if choice.layers is None:
         yield None, "functionals", features

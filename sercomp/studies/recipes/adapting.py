@@ -12,7 +12,7 @@ from sercomp.evaluation.results import MEAN
 from sercomp.evaluation.scenarios import ACTED, Transfer
 from sercomp.features.featureset import FeatureSet
 from sercomp.methods.self_training.estimator import SelfTrainedSVM
-from sercomp.studies.recipes import ADAPTED, EVEN, LARGER, LARGER_NAME, PLAIN
+from sercomp.studies.recipes import ADAPTED, EVEN, PLAIN
 from sercomp.studies.runner import CORPORA, Study, shuffled
 from sercomp.studies.tables import Tables, stacked
 
@@ -68,7 +68,7 @@ def _batch_changes(study: Study, draws: int = 4, features: FeatureSet | None = N
 
 
 def _elsewhere(study: Study) -> Tables:
-    tables = {LARGER_NAME: _batch_changes(replace(study, encoder=LARGER))}
+    tables = {"Whisper-medium": _batch_changes(replace(study, encoder="openai/whisper-medium"))}
     for source in ACTED:
         alone = replace(study, scenario=[Transfer((source,), (name,)) for name in CORPORA if name != source])
         tables[f"{source} alone"] = _batch_changes(alone, 2, study.features)

@@ -12,15 +12,16 @@ from sklearn.preprocessing import StandardScaler
 
 from sercomp.corpora.table import FOUR_EMOTIONS
 from sercomp.evaluation.results import Evaluation
+from sercomp.evaluation.scenarios import SCENARIOS
 from sercomp.evaluation.within import cross_predict, score
-from sercomp.features.encoder import QUICK_ENCODER
+from sercomp.features.encoder import LARGE_ENCODER, QUICK_ENCODER
 from sercomp.features.featureset import FeatureSet
 from sercomp.methods.linear.svm import LeastSquaresSVM
 from sercomp.methods.self_training.estimator import SelfTrainedSVM
 from sercomp.methods.self_training.solver import self_train
 from sercomp.methods.subspaces import NuisanceProjection
 from sercomp.studies.baselines.classifiers import DEFAULT_RIDGE
-from sercomp.studies.recipes import ADAPTED, EVEN, LARGER, PLAIN
+from sercomp.studies.recipes import ADAPTED, EVEN, PLAIN
 from sercomp.studies.runner import FOUR_LAYERS, Study, shuffled, with_X
 from sercomp.studies.tables import Tables, for_each_seed, leads, prediction_rows, scores
 from sercomp.studies.verdict.degraded import AUGMENTED, augmented_svm
@@ -136,10 +137,11 @@ def _recipe_tables(study: Study) -> Tables:
 
 def _against_smaller(study: Study) -> Tables:
     yield study.name, scores(larger := study.evaluate())
-    on_small = {f"{name} on Whisper-small": name for name in (PLAIN, ADAPTED)}
-    smaller = replace(study, encoder=QUICK_ENCODER).evaluate(on_small)
-    pairs = [*((name, shown) for shown, name in on_small.items()), ("generalization-ga", PLAIN)]
+    smaller = replace(study, encoder=QUICK_ENCODER).evaluate({(on_small := f"{PLAIN} on Whisper-small"): PLAIN})
+    pairs = [(PLAIN, on_small), ("generalization-ga", PLAIN)]
     yield f"{study.name}-paired", leads(Evaluation.join([larger, smaller]), pairs)
+    eight = replace(study, scenario=SCENARIOS["leave-one-out"])
+    yield f"{study.name}-eight", scores(eight.evaluate([PLAIN, "corpus-zscore"], seeds=1))
 
 
 RECIPES = Study(
@@ -154,11 +156,12 @@ RECIPES = Study(
 )
 LARGER_ENCODER = Study(
     "larger-encoder",
-    """Leave one corpus out on the middle layer, 12, of Whisper-medium, training on all source clips and testing on the
-    benchmark clips, with five seeds. The recipes and the paper's selection are unchanged. Each recipe is paired with
-    itself on Whisper-small, and the selection with keeping all features.""",
+    """Leave one corpus out on the mean of layers 17 to 20 of Whisper-large-v3-turbo, training on all source clips and
+    testing on the benchmark clips, with five seeds. The recipes and the paper's selection are unchanged. The plain
+    recipe is paired with itself on Whisper-small, and the selection with keeping all features. A last table adds
+    BanglaSER and EmotionTTS, as sources and as whole targets, for two methods that have no randomness.""",
     _against_smaller,
     methods=(PLAIN, ADAPTED, "generalization-ga"),
-    encoder=LARGER,
+    encoder=LARGE_ENCODER,
     benchmark="targets",
 )

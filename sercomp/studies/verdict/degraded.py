@@ -1,27 +1,24 @@
 """Features of speech that was made worse on purpose, with other sounds for training than for testing."""
 
 import os
-import zlib
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 
-from sercomp.audio.augment import Augmenter, read_sounds
-from sercomp.audio.speech import set_level
+from sercomp.audio.augment import Augmenter, add_noise, one_of, read_sounds, reverberate, telephone
 from sercomp.corpora.locate import read_corpus
+from sercomp.errors import SercompError
 from sercomp.evaluation.scenarios import ACTED
-from sercomp.features.encoder import Encoder, EncoderChoice
-from sercomp.features.extract import extract
+from sercomp.features.degraded import Degradation, degraded
 from sercomp.features.featureset import FeatureSet
-from sercomp.features.registry import open_encoder
 from sercomp.methods.linear.svm import LeastSquaresSVM
 from sercomp.studies.runner import Study, benchmark_clips, sample
 
-Degradation = Callable[[np.ndarray, np.random.Generator], np.ndarray]
 AUGMENTED = "recommended-augmented"
 #: Of each emotion in each source.
 AUGMENTED_CLIPS = 30
@@ -39,27 +36,42 @@ def training_augmenter() -> Augmenter:
     return Augmenter(_sounds("SERCOMP_NOISE")[0], _sounds("SERCOMP_ROOMS")[0])
 
 
+def recorded_sounds() -> Augmenter:
+    """Holds all the noises and rooms."""
+    return Augmenter(*([*first, *rest] for first, rest in map(_sounds, ("SERCOMP_NOISE", "SERCOMP_ROOMS"))))  # type: ignore[arg-type]
+
+
 def unheard_sounds() -> Augmenter:
     """Holds the noises and rooms that `training_augmenter` never uses."""
     return Augmenter(_sounds("SERCOMP_NOISE")[1], _sounds("SERCOMP_ROOMS")[1])
 
 
-class _Degraded(Encoder):
-    """An encoder behind a degradation, which each clip seeds with its own samples."""
-
-    def __init__(self, encoder: EncoderChoice | str, degrade: Degradation, description: Any) -> None:
-        self._encoder, self._degrade = open_encoder(EncoderChoice.of(encoder)), degrade
-        self.blocks, self.identity = self._encoder.blocks, self._encoder.identity | {"degraded": description}
-
-    def encode(self, speech: np.ndarray) -> dict[str, np.ndarray]:
-        return self._encoder.encode(set_level(self._degrade(speech, np.random.default_rng(zlib.crc32(speech.data)))))
+def heard_through(features: FeatureSet, degradation: Degradation, description: Any) -> FeatureSet:
+    """The same clips, heard through a degradation by the encoder that made their features."""
+    assert features.encoder
+    return replace(features, blocks=degraded(with_audio(features), features.encoder, degradation, description).blocks)
 
 
-def degraded(features: FeatureSet, encoder: EncoderChoice | str, degrade: Degradation, description: Any) -> FeatureSet:
-    """The same clips, heard through ``degrade``. The ``description`` keys the cache, so it must hold every setting."""
-    files = pd.concat([read_corpus(name) for name in features.corpora])
-    heard = extract(features.clips[["corpus", "id"]].merge(files), _Degraded(encoder, degrade, description))
-    return replace(features, blocks=heard.blocks)
+def with_audio(features: FeatureSet) -> pd.DataFrame:
+    """The table of the same clips, with their files."""
+    return features.clips[["corpus", "id"]].merge(pd.concat([read_corpus(name) for name in features.corpora]))
+
+
+def conditions(clean: FeatureSet, sounds: Augmenter, snrs_db: Sequence[int]) -> dict[str, FeatureSet]:
+    """The clips as they are, in noise, in a room and by telephone."""
+    if not (sounds.noises and sounds.rooms):
+        raise SercompError("This study needs recorded noises and rooms. Set SERCOMP_NOISE and SERCOMP_ROOMS.")
+
+    def in_noise(snr_db: float, speech: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        return add_noise(speech, one_of(sounds.noises, rng), snr_db, rng)
+
+    degradations: dict[str, Degradation] = {
+        **{f"{snr_db} dB": partial(in_noise, snr_db) for snr_db in snrs_db},
+        "room": lambda speech, rng: reverberate(speech, one_of(sounds.rooms, rng)),
+        "telephone": lambda speech, _: telephone(speech),
+    }
+    heard = {name: heard_through(clean, how, [name, sounds.describe()]) for name, how in degradations.items()}
+    return {"clean": clean} | heard
 
 
 class AugmentedSVM(BaseEstimator):
@@ -86,5 +98,5 @@ def augmented_svm(study: Study) -> AugmentedSVM:
         sample(benchmark_clips(study.features.where(corpus=ACTED)), AUGMENTED_CLIPS),
         training_augmenter(),
     )
-    heard = degraded(clean, study.encoder, augmenter, augmenter.describe())
+    heard = heard_through(clean, augmenter, augmenter.describe())
     return AugmentedSVM(heard.X - clean.X, clean.column("corpus"))

@@ -1,48 +1,25 @@
 """What noise, a room and a telephone cost each recipe."""
 
-from functools import partial
-
-import numpy as np
 import pandas as pd
 
-from sercomp.audio.augment import add_noise, one_of, reverberate, telephone
-from sercomp.errors import SercompError
 from sercomp.evaluation.results import Evaluation
-from sercomp.features.featureset import FeatureSet
 from sercomp.methods.contract import access_of
 from sercomp.studies.recipes import ADAPTED, PLAIN
 from sercomp.studies.runner import Study, benchmark_clips, sample, shuffled
 from sercomp.studies.tables import Tables, leads, prediction_rows, scores
-from sercomp.studies.verdict.degraded import AUGMENTED, Degradation, augmented_svm, degraded, unheard_sounds
+from sercomp.studies.verdict.degraded import AUGMENTED, augmented_svm, conditions, unheard_sounds
 
 SNRS_DB = (20, 10, 0)
 TESTED_CLIPS = 20
 
 
-def _conditions(study: Study, clean: FeatureSet) -> dict[str, FeatureSet]:
-    sounds = unheard_sounds()
-    if not (sounds.noises and sounds.rooms):
-        raise SercompError("This study needs recorded noises and rooms. Set SERCOMP_NOISE and SERCOMP_ROOMS.")
-
-    def in_noise(snr_db: float, speech: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        return add_noise(speech, one_of(sounds.noises, rng), snr_db, rng)
-
-    degradations: dict[str, Degradation] = {
-        **{f"{snr_db} dB": partial(in_noise, snr_db) for snr_db in SNRS_DB},
-        "room": lambda speech, rng: reverberate(speech, one_of(sounds.rooms, rng)),
-        "telephone": lambda speech, _: telephone(speech),
-    }
-    heard = {name: degraded(clean, study.encoder, how, [name, sounds.describe()]) for name, how in degradations.items()}
-    return {"clean": clean} | heard
-
-
 def _tables(study: Study) -> Tables:
-    conditions = _conditions(study, sample(benchmark_clips(study.features), TESTED_CLIPS))
+    tested = conditions(sample(benchmark_clips(study.features), TESTED_CLIPS), unheard_sounds(), SNRS_DB)
     methods = study.estimators | {AUGMENTED: augmented_svm(study)}
     # The sources are clean in every condition, so one fit answers in all of them.
     models = study.evaluate(methods, keep_models=True).models
     plain, paired = [], []
-    for condition, heard in conditions.items():
+    for condition, heard in tested.items():
         tables = []
         for (name, method, seed), model in models.items():
             target, access = shuffled(heard.where(corpus=name), seed), access_of(model)
