@@ -1,6 +1,5 @@
 """What a chapter puts on its page. Everything here looks the same in JupyterLab and in the built book."""
 
-import warnings
 from html import escape
 from textwrap import dedent
 
@@ -15,9 +14,6 @@ from sercomp.evaluation.statistics import FEWEST_SEEDS
 from sercomp.report.figures import image_address, whole_figure
 from sercomp.report.tables import table_html
 from sercomp.report.theme import use_theme
-
-# Libraries that draw progress bars ask a notebook for widgets, which no chapter needs.
-warnings.filterwarnings("ignore", "IProgress not found")
 
 _SEEDS = {"quick": 1, "full": FEWEST_SEEDS}
 

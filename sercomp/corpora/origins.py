@@ -15,8 +15,6 @@ from pathlib import Path
 from urllib.parse import quote
 from zipfile import BadZipFile, ZipFile
 
-from tqdm.contrib.concurrent import thread_map
-
 from sercomp.errors import SercompError
 
 RETRIES = 2
@@ -134,6 +132,9 @@ def _download_each(server: str, files: dict[Path, tuple[str, str]], parts: Path)
         shutil.copyfile(_download(f"{server}/{name}", checksum, parts, key=str(name)), path)
 
     if files:
+        # Not above, where every notebook that imports sercomp would get its warning about widgets.
+        from tqdm.contrib.concurrent import thread_map
+
         thread_map(fill, list(files), max_workers=_CONNECTIONS, chunksize=1, unit="file", disable=None)
 
 
