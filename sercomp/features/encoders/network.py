@@ -38,6 +38,8 @@ class Network(torch.nn.Module):
     #: Patterns of weights' names: what a checkpoint puts before them, and which are those of large products.
     prefix: str
     products: str
+    #: The products among those that 8 bits would spoil.
+    delicate = ""
     heads_setting = "num_attention_heads"
     attention_dtype: torch.dtype | None = None
 

@@ -42,11 +42,13 @@ def prepare(network: Network, tensors: Mapping[str, Tensor], precision: str, dev
     def matrix(path: str) -> Tensor:
         return as_matrix(tensors[large[path]]).to(device)
 
+    floats = precision if precision != "int8" else "bfloat16" if "bfloat16" in cpu_precisions() else "float32"
+
     def load(path: str) -> None:
-        if precision == "int8":
+        if precision == "int8" and not re.fullmatch(network.delicate, path):
             network.stock.part(path).product = Int8Product(**load_file(kept / path))
         else:
-            network.stock.part(path).product = float_product(matrix(path).to(getattr(torch, precision)))
+            network.stock.part(path).product = float_product(matrix(path).to(getattr(torch, floats)))
 
     def load_all() -> None:
         network.use(load_file(kept / _DERIVED), is_exact=False)
@@ -57,10 +59,7 @@ def prepare(network: Network, tensors: Mapping[str, Tensor], precision: str, dev
     except (OSError, SafetensorError):
         _first_run(network, list(large), matrix, precision == "int8", kept)
         load_all()
-    if precision == "float16":
-        network.attention_dtype = torch.float16
-    elif precision != "float32" and "bfloat16" in cpu_precisions():
-        network.attention_dtype = torch.bfloat16
+    network.attention_dtype = None if floats == "float32" else getattr(torch, floats)
 
 
 def _first_run(network: Network, paths: list[str], matrix: Callable[[str], Tensor], int8: bool, kept: Path) -> None:

@@ -22,6 +22,7 @@ class WaveformNetwork(Network):
 
     prefix = r"(wav2vec2|hubert|wavlm)\."
     products = r"feature_extractor\.conv_layers\.[1-9]\.conv|encoder\.layers\..*(_proj|_dense)"
+    delicate = r"feature_extractor\..*"
 
     def convolved(self, waveform: Tensor) -> Tensor:
         if self.config["standardises"]:
@@ -48,17 +49,23 @@ class WaveformNetwork(Network):
         return size * direction / direction.norm(dim=(0, 1), keepdim=True)
 
     def use(self, derived: dict[str, Tensor], is_exact: bool) -> None:
-        self._kernel = self.position_kernel().detach()
+        kernel = self.position_kernel().detach().cpu().unflatten(0, (self.config["num_conv_pos_embedding_groups"], -1))
+        self._spectrum = torch.fft.rfft(kernel, 2 * kernel.shape[-1]).conj_physical().permute(3, 0, 2, 1).contiguous()
 
     def positions(self, frames: Tensor) -> Tensor:
-        """A wide grouped convolution over the frames."""
-        embedding, steps = self.stock.encoder.pos_conv_embed, frames.T[None]
+        """A wide grouped convolution over the frames. For inference on a CPU, overlap-save FFT is far quicker."""
+        embedding, n_frames = self.stock.encoder.pos_conv_embed, len(frames)
         if norm := embedding.optional("batch_norm"):
-            steps = functional.batch_norm(steps, norm.running_mean, norm.running_var, norm.weight, norm.bias)
-        kernel = self.position_kernel() if torch.is_grad_enabled() else self._kernel
-        groups = self.config["num_conv_pos_embedding_groups"]
-        convolved = functional.conv1d(steps, kernel, embedding.conv.bias, padding=kernel.shape[-1] // 2, groups=groups)
-        return self.activation("feat_extract_activation")(convolved[0].T[: len(frames)])
+            frames = functional.batch_norm(frames, norm.running_mean, norm.running_var, norm.weight, norm.bias)
+        width, groups = self.config["num_conv_pos_embeddings"], self.config["num_conv_pos_embedding_groups"]
+        if torch.is_grad_enabled() or not frames.is_cpu:
+            convolved = functional.conv1d(frames.T, self.position_kernel(), padding=width // 2, groups=groups).T
+        else:
+            padded = functional.pad(frames.float(), (0, 0, width // 2, -n_frames % width + width - width // 2))
+            blocks = padded.unflatten(1, (groups, -1)).unfold(0, 2 * width, width)
+            mixed = torch.fft.rfft(blocks).permute(3, 1, 0, 2).contiguous() @ self._spectrum
+            convolved = torch.fft.irfft(mixed, dim=0)[:width].permute(2, 0, 1, 3).reshape(-1, frames.shape[1])
+        return self.activation("feat_extract_activation")(convolved[:n_frames] + embedding.conv.bias)
 
     def embed(self, waveform: Tensor) -> Tensor:
         frames, projection = self.convolved(waveform), self.stock.feature_projection

@@ -110,6 +110,15 @@ def test_real_wav2vec2_gives_the_stock_models_layers(real_clips):
             np.testing.assert_allclose(vectors[f"layer{layer}.mean"], pool(states[layer]), atol=1e-3)
 
 
+@pytest.mark.skipif(os.environ.get("SERCOMP_LARGE_MODELS") != "1", reason="needs SERCOMP_LARGE_MODELS=1")
+def test_real_wav2vec2_gives_nearly_its_exact_features_by_default(real_clips):
+    speech = [load_speech(path) for path in real_clips("emodb")["path"].sample(8, random_state=0)]
+    encoders = (open_encoder(EncoderChoice("facebook/wav2vec2-base-960h", precision=p)) for p in (None, "exact"))
+    fast, exact = (np.array([v["layer6.mean"] for v in encoder.encode_each(speech)]) for encoder in encoders)
+    fast, exact = fast - exact.mean(axis=0), exact - exact.mean(axis=0)
+    assert ((fast * exact).sum(axis=1) / np.linalg.norm(fast, axis=1) / np.linalg.norm(exact, axis=1)).mean() > 0.99
+
+
 def test_a_checkpoint_with_a_head_is_heard_as_its_preprocessor_says(tmp_path):
     model = save_tiny(tmp_path, "wavlm-large", transformers.AutoModelForCTC)
     standardising = open_encoder(choice := EncoderChoice(str(tmp_path), precision="exact"))
