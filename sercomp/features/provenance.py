@@ -35,7 +35,7 @@ def recording_provenance() -> Iterator[Provenance]:
 
 
 def noted(features: FeatureSet) -> FeatureSet:
-    """Enter the clips in every open ledger, and return them."""
+    """Enter the clips in every open provenance record, and return them."""
     for provenance_log in _open:
         for corpus, clips in features.clips.groupby("corpus"):
             provenance_log.recordings[corpus].update(clips["fingerprint"] + ":" + clips["emotion"])

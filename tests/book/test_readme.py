@@ -6,8 +6,12 @@ from sercomp.book.sources import book_root
 
 
 def test_the_readmes_table_agrees_with_the_recorded_ones():
-    stated = re.findall(r"^\| `(\S+)`:.* (\S+) \| (\S+) to (\S+) \|$", (book_root() / "README.md").read_text(), re.M)
-    tables = "leave-one-out-benchmark", "recipes", "larger-encoder", "recipes", "recipes"
-    for table, (method, *figures) in zip(tables, stated, strict=True):
-        measured = row(recorded(table), target="mean", method=method)[["uar", "low", "high"]]
-        assert figures == [f"{100 * value:.1f}" for value in measured]
+    stated = re.findall(r"^\| `(\S+)`:.* \| (\S+) \| ([^|]+) \|$", (book_root() / "README.md").read_text(), re.M)
+    tables, larger = ("leave-one-out-benchmark", "recipes", "recipes", "recipes"), recorded("larger-encoder")
+    for table, (method, on_small, on_large) in zip(tables, stated, strict=True):
+        assert on_small == f"{100 * row(recorded(table), target='mean', method=method)['uar']:.1f}"
+        if method in set(larger["method"]):
+            measured = 100 * row(larger, target="mean", method=method)[["uar", "low", "high"]]
+            assert on_large == "{:.1f} ({:.1f} to {:.1f})".format(*measured)
+        else:
+            assert on_large == "not measured"
